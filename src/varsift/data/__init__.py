@@ -1,0 +1,1 @@
+"""From frames, files and formulas to a design."""
