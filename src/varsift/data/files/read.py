@@ -1,0 +1,77 @@
+"""Tell a file's format by its first bytes, and name the file in whatever goes wrong."""
+
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO, BinaryIO, cast
+
+from varsift.data.files.columns import Sheet
+from varsift.data.files.delimited import read_delimited
+from varsift.data.files.parquet import read_parquet
+from varsift.errors import InputError
+
+GZIP = b"\x1f\x8b"
+PARQUET = b"PAR1\x15"  # with the first byte of a page, since a column may be named PAR1
+WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_sheet(
+    source: Path | BinaryIO, *, sheet: str | None = None, as_text: Collection[str] = ()
+) -> Sheet:
+    """Read delimited text (gzipped or not), a workbook or Parquet. `as_text` columns stay text."""
+    [whole] = _read(source, sheet, as_text, cells=None)
+    return whole
+
+
+def read_blocks(
+    path: Path, *, cells: int = 4_000_000, as_text: Collection[str] = ()
+) -> Iterator[Sheet]:
+    """Read a file as `read_sheet` does, in bounded memory: about `cells` cells at a time."""
+    return _read(path, None, as_text, cells)
+
+
+def _read(
+    source: Path | BinaryIO, sheet: str | None, as_text: Collection[str], cells: int | None
+) -> Iterator[Sheet]:
+    name = repr(str(source)) if isinstance(source, Path) else "the input"
+    try:
+        has_rows = False
+        for block in _by_format(source, sheet, frozenset(as_text), cells):
+            if block.frame.height:
+                has_rows = True
+                yield block
+        if not has_rows:
+            raise InputError("it has no rows of data")
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"can't read {name}: it is truncated or damaged ({error})") from error
+    except (InputError, OSError, UnicodeError, csv.Error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"can't read {name}: {reason}") from error
+
+
+def _by_format(
+    source: Path | BinaryIO, sheet: str | None, as_text: Collection[str], cells: int | None
+) -> Iterator[Sheet]:
+    opened = source.open("rb") if isinstance(source, Path) else io.BytesIO(source.read())
+    with opened if opened.seekable() else io.BytesIO(opened.read()) as stream:
+        start = stream.read(8)
+        stream.seek(0)
+        if start.startswith(WORKBOOK):
+            from varsift.data.files.workbook import read_workbook
+
+            yield read_workbook(stream.read(), sheet, as_text)
+        elif sheet is not None:
+            raise InputError(f"it is no workbook, so it has no sheet {sheet!r}")
+        elif start.startswith(PARQUET):
+            is_file = isinstance(source, Path) and source.is_file()
+            yield from read_parquet(
+                cast(Path, source) if is_file else stream.read(), as_text, cells
+            )
+        elif start.startswith(GZIP):
+            with gzip.open(stream) as text:
+                yield from read_delimited(cast(IO[bytes], text), as_text, cells)
+        else:
+            yield from read_delimited(stream, as_text, cells)

@@ -1,0 +1,35 @@
+"""Turn a stream of bytes into UTF-8 that Polars can split into lines, a piece at a time."""
+
+import codecs
+from collections.abc import Iterator
+from typing import IO
+
+from varsift.errors import InputError
+
+# Strictest first. A table has too little prose to tell one code page from another.
+ENCODINGS = ["utf_16", "utf_32", "utf_8", "cp1252"]
+
+
+def utf8_pieces(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    """Read about `size` bytes at a time (an even number), or all of them if it is -1."""
+    decoder = None
+    while piece := stream.read(size):
+        while (piece[-1] >= 0x80 or piece[-1:] == b"\r") and (more := stream.read(2)):
+            piece += more  # stop inside no character or line end
+        if decoder or not piece.isascii():
+            decoder = decoder or codecs.getincrementaldecoder(_encoding(piece))()
+            piece = decoder.decode(piece).removeprefix("\ufeff").encode()
+        if b"\0" in piece:
+            piece = piece.replace(b"\0", b"")
+        if b"\r" in piece and b"\n" not in piece:
+            piece = piece.replace(b"\r", b"\n")
+        yield piece
+
+
+def _encoding(raw: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    fits = from_bytes(raw, steps=1, threshold=100, cp_isolation=ENCODINGS)
+    if not fits:
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return min((fit.encoding for fit in fits), key=ENCODINGS.index)
