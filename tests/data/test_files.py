@@ -94,6 +94,11 @@ def test_every_spelling_gives_the_clean_table(text):
         ('a,b\n1,5" pipe\n2,"x\ny"\n', {"a": [1, 2], "b": ['5" pipe', "x\ny"]}),
         ("a,b\n1,x|y\n2,z|w\n", {"a": [1, 2], "b": ["x|y", "z|w"]}),
         ("a,b\n1.234,1\n2.345,2\n", {"a": [1.234, 2.345], "b": [1, 2]}),
+        ('a,b\n"1,200",1.234\n"3,750",2.345\n', {"a": [1200, 3750], "b": [1.234, 2.345]}),
+        ("town\nNew York\nSan Jose\nRome\n", {"town": ["New York", "San Jose", "Rome"]}),
+        ("shop,2019 sales\na,2\nb,5\n", {"shop": ["a", "b"], "2019 sales": [2, 5]}),
+        ("a,b\r\n12kg,5%\r2.5kg,6%\n", {"a": [12, 2.5], "b": [5, 6]}),
+        ("a,b\n?,?\n1,2\n3,4\n", {"a": ["?", "1", "3"], "b": ["?", "2", "4"]}),
         ("x^2,PAR1\n1,2\n", {"x^2": [1], "PAR1": [2]}),
     ],
 )
@@ -103,6 +108,12 @@ def test_small_tables(text, expected):
 
 def test_a_late_fraction_is_kept():
     assert values(read("a,b\n" + "1,2\n" * 500 + "2.5,3\n"))["a"][-2:] == [1, 2.5]
+
+
+def test_a_late_point_among_decimal_commas_groups_thousands():
+    sheet = read("a.1;b\n" + "1,5;2\n" * 500 + "1.250;3\n")
+    assert values(sheet)["a.1"][-2:] == [1.5, 1250]
+    assert sheet.notes == ("decimal commas",)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +130,9 @@ def test_row_names_are_set_aside(text, reason):
     assert sheet.frame.select("a", "b").rows() == [(5, 6), (7, 8)]
 
 
-@pytest.mark.parametrize("date", ["2024-01-31", "31.01.2024", "1/31/24 10:30", "31 Jan 2024"])
+@pytest.mark.parametrize(
+    "date", ["2024-01-31", "31.01.2024", "1/31/24 10:30", "31 Jan 2024", "Jan-24"]
+)
 def test_dates_are_set_aside(date):
     assert read(f"day,y\n{date},1\n{date},2\n").set_aside == {"day": "dates"}
 

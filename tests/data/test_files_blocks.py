@@ -56,3 +56,7 @@ def test_a_change_of_spelling_is_a_problem(tmp_path, early, late):
 def test_the_first_accent_may_come_late(tmp_path):
     blocks = blocks_of(tmp_path, "x,y\n" + "1,plain text\n" * 100_000 + "2,café\n", cells=50_000)
     assert blocks[-1].frame.row(-1) == (2, "café")
+
+
+def test_a_part_without_rows_yields_nothing(tmp_path):
+    assert blocks_of(tmp_path, "x,y\n") == []

@@ -14,9 +14,11 @@ MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(19|20)\d\d-[01]\d"
     rf"|(\d\d?\.?[- ]?)?{MONTH}[- ]?(\d\d?,? )?(\d\d|\d{{4}}))(,?[T ]\d\d?:\d\d.*)?$"
+    r"|^\d\d?:\d\d:\d\d"
 )
+FIGURE = rf"(?i)^(\W*|{MONTH}\W*)\d"
 # Most text is words that need no work, and one search shows it.
-NEEDS_WORK = rf"(?i)[\d\p{{M}}]|^\s|\s$|^({'|'.join(MISSING)}|true|false|[-+]?inf(inity)?)$"
+NEEDS_WORK = rf"{FIGURE}|\p{{M}}|^\s|\s$|^({'|'.join(MISSING)}|true|false|[-+]?inf(inity)?)$"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Typist:
 
     as_text: Collection[str]
     points_may_group: bool = False  # whether a lone 1.234 may be over a thousand
+    parsed_mark: str = "."  # the decimal mark of the columns that arrive as floats
     rows: int = 0
     marks: set[str] = field(default_factory=set)  # decimal marks that some column has proved
     column_marks: dict[str, str] = field(default_factory=dict)
@@ -68,24 +71,25 @@ class Typist:
         set_aside, problems, numeric = {}, {}, {}
         for name, column in columns.items():
             if column.dtype.is_float():
-                self._prove(name, ".")
+                self._prove(name, self.parsed_mark)
             if column.dtype != pl.String:
                 continue
             cells = column.alias("")  # Polars would take a name like ^a$ or * for a pattern
-            if cells.has_nulls() or cells.str.contains(NEEDS_WORK).any():
-                cells = _tidy(cells)
-                if name not in self.as_text:
-                    cells = self._plain(name, cells)
-                    if cells.dtype == pl.String and cells.str.contains(r"\d").any():
-                        if _mostly(cells, DATE):
-                            set_aside[name] = "dates"
-                        elif written := self._written_numbers(name, cells):
-                            numeric[name] = written
-                columns[name] = cells
-        # Only now has every column had its say on the decimal mark.
-        for name, written in numeric.items():
+            if cells.null_count() < len(cells) and not cells.str.contains(NEEDS_WORK).any():
+                continue
+            columns[name] = cells = _tidy(cells)
+            if name in self.as_text:
+                continue
+            columns[name] = cells = self._plain(name, cells)
+            if cells.dtype == pl.String and cells.str.contains(FIGURE).any():
+                if _mostly(cells, DATE):
+                    set_aside[name] = "dates"
+                elif written := self._written_numbers(name, cells):
+                    numeric[name] = written
+        # Every column has had its say on the decimal mark. Those with commas need it most.
+        for name in sorted(numeric, key=lambda name: numeric[name][0].str.contains(",").any()):
             try:
-                columns[name] = self._numbers(name, *written)
+                columns[name] = self._numbers(name, *numeric[name])
             except NotNumbersError as error:
                 problems[name] = (
                     f"column {name!r} looks numeric, but {columns[name][error.row]!r} in data row "

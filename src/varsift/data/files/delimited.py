@@ -16,6 +16,8 @@ from varsift.data.files.table import FOOTNOTE, Table, blank_rows
 from varsift.data.files.text import utf8_pieces
 from varsift.errors import InputError
 
+Schema = list[type[pl.DataType]]
+
 HEAD_BYTES = 1 << 20
 INTEGERS = re.compile(r"([-+]?[0-9]+\n)+")
 DECIMALS = re.compile(r"([-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?\n)+")
@@ -53,7 +55,6 @@ class _Reader:
         self.separator = declared[1] if declared else find_separator(lines)
         records = list(split(lines, self.separator))
         header = find_header([row for _, row in records])
-        self.table = Table(header, Typist(as_text, points_may_group=self.separator == ";"))
         self.lines_to_skip = records[header.body - 1][0] if header.body else 0
         self.lines_read = 0
         self.width = len(header.names)
@@ -61,16 +62,21 @@ class _Reader:
         self.head_bytes = sum(map(len, islice(io.BytesIO(start), len(lines))))
         self.line_bytes = self.head_bytes // len(lines)
         self.pads_quotes = self.separator != " " and f'{self.separator} "' in "".join(lines)
+        body = "".join(lines[self.lines_to_skip :])
+        self.body_start = self.head_bytes - len(body.encode())
+        self.mark = "," if self.separator != "," and "," in body and "." not in body else "."
+        self.table = Table(header, Typist(as_text, self.separator == ";", self.mark))
         self.schemas = self._schemas(as_text)
 
-    def _schemas(self, as_text: Collection[str]) -> list[list[type[pl.DataType]]]:
+    def _schemas(self, as_text: Collection[str]) -> list[Schema]:
         """Column types to try in turn. Polars parses plain numbers; the rest is typed as text."""
         samples = list(zip_longest(*self.sample, fillvalue=""))
         texts = ["".join(f"{cell}\n" for cell in cells if cell not in MISSING) for cells in samples]
+        texts = [text.replace(self.mark, ".") for text in texts]
         decimal = [bool(DECIMALS.fullmatch(text)) for text in texts]
         others = "".join(text for text, plain in zip(texts, decimal, strict=True) if not plain)
         points_are_decimal = not DECIMAL_COMMA.search(others)
-        hopeful: list[type[pl.DataType]] = [pl.String] * self.width
+        hopeful: Schema = [pl.String] * self.width
         for at, (name, text) in enumerate(zip(self.table.header.names, texts, strict=False)):
             if decimal[at] and name not in as_text:
                 if INTEGERS.fullmatch(text):
@@ -78,18 +84,23 @@ class _Reader:
                 elif SURE_POINT.search(text) or (points_are_decimal and self.separator == ","):
                     hopeful[at] = pl.Float64
         no_integers = [pl.String if dtype is pl.Int64 else dtype for dtype in hopeful]
-        return [dtypes for dtypes, _ in groupby([hopeful, no_integers, [pl.String] * self.width])]
+        schemas: list[Schema] = [hopeful, no_integers, [pl.String] * self.width]
+        return [schema for schema, _ in groupby(schemas)]
 
     def cells(self, block: bytes) -> pl.DataFrame:
         """The cells of the next block, in columns named by their position."""
         skip, self.lines_to_skip = self.lines_to_skip, 0
-        for dtypes in [] if self.pads_quotes else self.schemas:
+        # Told of decimal commas, Polars still takes a point, even a thousands mark, for one.
+        has_both_marks = self.mark == "," and block.find(b".", self.body_start if skip else 0) >= 0
+        schemas = self.schemas[-1:] if has_both_marks else self.schemas
+        for dtypes in [] if self.pads_quotes else schemas:
             has_numbers = set(dtypes) != {pl.String}
             with suppress(pl.exceptions.PolarsError, OSError):
                 cells = pl.read_csv(
                     block,
                     has_header=False,
                     separator=self.separator,
+                    decimal_comma=self.mark == ",",
                     skip_lines=skip,
                     schema={str(at): dtype for at, dtype in enumerate(dtypes)},
                     null_values=MISSING if has_numbers else None,

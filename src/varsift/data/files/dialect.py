@@ -33,9 +33,10 @@ def find_separator(lines: list[str]) -> str:
     best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
     if best not in scores or not scores[best][0]:
         return NO_SEPARATOR
-    # Under one name, 1,5 is one number.
+    # Under a single name, 1,5 is one number and New York is one town.
     cut = [line.strip() for line in lines if best in line]
-    return NO_SEPARATOR if best not in lines[0] and all(map(is_number, cut)) else best
+    are_whole = all(map(is_number, cut)) or (best == " " and not scores[best][2])
+    return NO_SEPARATOR if are_whole and best not in lines[0] else best
 
 
 def _regularity(lines: list[str], separator: str) -> tuple[int, bool, int]:

@@ -11,6 +11,8 @@ from varsift.errors import InputError, listing
 
 HEAD_ROWS = 60
 JUDGED_COLUMNS = 40
+GAPS = {*MISSING, "?", ".", "n/a", "N/A", "null", "NULL"}
+LETTER = re.compile(r"\d.*[^\W\deE]")  # after a digit: "2019 sales", but not 1e5
 FIGURE = re.compile(r"\W*\d|[-+]?inf$", re.IGNORECASE)  # a number or a date, however written
 
 
@@ -55,12 +57,15 @@ def _locate(filled: dict[int, list[str]]) -> tuple[int, bool, bool]:
     columns = list(zip_longest(*list(rows.values())[len(rows) // 2 :], fillvalue=""))
     numeric = [at for at, column in enumerate(columns) if _holds_figures(column)]
     used = sum(map(any, columns))
+    lettered = {at for at in numeric if any(map(LETTER.search, columns[at]))}
 
-    def under_figures(index: int) -> list[str]:
-        return [rows[index][at] for at in numeric if at < len(rows[index])]
+    def kinds(index: int) -> list[str]:
+        """What a row holds in the columns of figures."""
+        row = rows[index]
+        return [_kind(row[at], at in lettered) for at in numeric if at < len(row)]
 
     def words(index: int) -> int:
-        return sum(cell not in MISSING and not FIGURE.match(cell) for cell in under_figures(index))
+        return kinds(index).count("word")
 
     def rank(index: int) -> tuple[bool, int, bool, int]:
         row = rows[index]
@@ -74,15 +79,22 @@ def _locate(filled: dict[int, list[str]]) -> tuple[int, bool, bool]:
     above = [index for index in full if index < data and words(index)]
     if not above:
         first = rows[full[0]]
-        named = not any(map(FIGURE.match, under_figures(full[0]))) or _counts_up(first)
+        named = "figure" not in kinds(full[0]) or _counts_up(first)
         return full[0], named, False
     at = max(above, key=rank)
     after = next(index for index in rows if index > at)
-    return at, True, words(after) > 1 and not any(map(FIGURE.match, under_figures(after)))
+    return at, True, words(after) > 1 and "figure" not in kinds(after)
+
+
+def _kind(cell: str, figures_have_letters: bool) -> str:
+    if cell in GAPS:
+        return "gap"
+    is_figure = FIGURE.match(cell) and (figures_have_letters or not LETTER.search(cell))
+    return "figure" if is_figure else "word"
 
 
 def _holds_figures(column: tuple[str, ...]) -> bool:
-    cells = [cell for cell in column if cell not in MISSING][:9]
+    cells = [cell for cell in column if cell not in GAPS][:9]
     return 2 * sum(bool(FIGURE.match(cell)) for cell in cells) > len(cells)
 
 

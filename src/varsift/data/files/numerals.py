@@ -10,7 +10,7 @@ WRITTEN_WITH = {
     rf"([{mark}][0-9]*)?([eE][-+]?[0-9]+)?|(?i:inf(inity)?))$"
     for mark, group in (".,", ",.")
 }
-UNIT = r"[$€£¥₹] ?| ?[$€£¥₹%]$| [\p{L}°][\p{L}/]{0,4}[23]?$"
+UNIT = r"[$€£¥₹] ?| ?[$€£¥₹%]$| [\p{L}°][\p{L}/]{0,4}[23]?$|([kcm]?[gml]|lbs?|°[CF]?)$"
 
 
 def bare(cells: pl.Series) -> tuple[pl.Series, pl.Series]:

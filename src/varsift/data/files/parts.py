@@ -17,7 +17,10 @@ def find_parts(path: Path) -> list[Path]:
         return [path]
     else:
         folder = next((parent for parent in path.parents if parent.is_dir()), Path())
-        found = list(folder.glob(str(path.relative_to(folder))))
+        try:
+            found = list(folder.glob(str(path.relative_to(folder))))
+        except ValueError as error:
+            raise InputError(f"can't search for {str(path)!r}: {error}") from error
     parts = [
         part
         for part in found

@@ -22,40 +22,45 @@ def read_sheet(
     source: Path | BinaryIO, *, sheet: str | None = None, as_text: Collection[str] = ()
 ) -> Sheet:
     """Read delimited text (gzipped or not), a workbook or Parquet. `as_text` columns stay text."""
-    [whole] = _read(source, sheet, as_text, cells=None)
-    return whole
+    for whole in _read(source, sheet, as_text, cells=None):
+        return whole
+    raise _unreadable(source, "it has no rows of data")
 
 
 def read_blocks(
     path: Path, *, cells: int = 4_000_000, as_text: Collection[str] = ()
 ) -> Iterator[Sheet]:
-    """Read a file as `read_sheet` does, in bounded memory: about `cells` cells at a time."""
+    """Read a file as `read_sheet` does, in bounded memory: about `cells` cells at a time.
+
+    A file without rows, as one of many parts may be, yields nothing.
+    """
     return _read(path, None, as_text, cells)
 
 
 def _read(
     source: Path | BinaryIO, sheet: str | None, as_text: Collection[str], cells: int | None
 ) -> Iterator[Sheet]:
-    name = repr(str(source)) if isinstance(source, Path) else "the input"
     try:
-        has_rows = False
-        for block in _by_format(source, sheet, frozenset(as_text), cells):
-            if block.frame.height:
-                has_rows = True
-                yield block
-        if not has_rows:
-            raise InputError("it has no rows of data")
+        blocks = _by_format(source, sheet, frozenset(as_text), cells)
+        yield from (block for block in blocks if block.frame.height)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"can't read {name}: it is truncated or damaged ({error})") from error
+        raise _unreadable(source, f"it is truncated or damaged ({error})") from error
     except (InputError, OSError, UnicodeError, csv.Error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"can't read {name}: {reason}") from error
+        raise _unreadable(source, getattr(error, "strerror", None) or error) from error
+
+
+def _unreadable(source: Path | BinaryIO, reason: object) -> InputError:
+    name = repr(str(source)) if isinstance(source, Path) else "the input"
+    return InputError(f"can't read {name}: {reason}")
 
 
 def _by_format(
     source: Path | BinaryIO, sheet: str | None, as_text: Collection[str], cells: int | None
 ) -> Iterator[Sheet]:
-    opened = source.open("rb") if isinstance(source, Path) else io.BytesIO(source.read())
+    # A buffer would cost a second copy of the whole file.
+    opened = (
+        source.open("rb", buffering=0) if isinstance(source, Path) else io.BytesIO(source.read())
+    )
     with opened if opened.seekable() else io.BytesIO(opened.read()) as stream:
         start = stream.read(8)
         stream.seek(0)

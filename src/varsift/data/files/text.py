@@ -1,6 +1,7 @@
 """Turn a stream of bytes into UTF-8 that Polars can split into lines, a piece at a time."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -8,6 +9,7 @@ from varsift.errors import InputError
 
 # Strictest first. A table has too little prose to tell one code page from another.
 ENCODINGS = ["utf_16", "utf_32", "utf_8", "cp1252"]
+OLD_MAC_LINE_END = re.compile(rb"\r[^\r\n]")
 
 
 def utf8_pieces(stream: IO[bytes], size: int) -> Iterator[bytes]:
@@ -21,8 +23,8 @@ def utf8_pieces(stream: IO[bytes], size: int) -> Iterator[bytes]:
             piece = decoder.decode(piece).removeprefix("\ufeff").encode()
         if b"\0" in piece:
             piece = piece.replace(b"\0", b"")
-        if b"\r" in piece and b"\n" not in piece:
-            piece = piece.replace(b"\r", b"\n")
+        if OLD_MAC_LINE_END.search(piece, 0, 1 << 20):
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield piece
 
 
