@@ -1,0 +1,38 @@
+"""Array types, and the two array chores that every layer has."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+Indices: TypeAlias = Sequence[int] | Ints
+
+# Sums of squares outside this range have overflowed or underflowed, or soon would.
+SAFE_SQUARES = (1e-200, 1e200)
+
+
+def squared_lengths(vectors: Floats) -> Floats:
+    """The sum of squares along the last axis."""
+    return np.einsum("...i,...i->...", vectors, vectors)
+
+
+def lengths(vectors: Floats) -> Floats:
+    """The length of each row, at any scale that a float can hold."""
+    squares = squared_lengths(vectors)
+    result = np.sqrt(squares)
+    low, high = SAFE_SQUARES
+    if squares.size and not (squares.min() > low and squares.max() < high):
+        extreme = ~((squares > low) & (squares < high))
+        result[extreme] = np.hypot.reduce(vectors[extreme], axis=-1, initial=0.0)
+    return result
+
+
+def spans(count: int, width: int) -> list[slice]:
+    """Cut range(count) into slices of at most `width`."""
+    width = max(1, width)
+    return [slice(start, min(start + width, count)) for start in range(0, count, width)]

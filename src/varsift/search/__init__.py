@@ -1,0 +1,1 @@
+"""The searches. They see only arrays and indices, and never print."""

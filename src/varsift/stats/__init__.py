@@ -1,0 +1,1 @@
+"""Pure formulas: P-values, thresholds, the guard, criteria and losses."""
