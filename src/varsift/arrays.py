@@ -1,4 +1,4 @@
-"""Array types, and the two array chores that every layer has."""
+"""Array types, and the array chores that every layer has."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -32,7 +32,7 @@ def lengths(vectors: Floats) -> Floats:
     return result
 
 
-def spans(count: int, width: int) -> list[slice]:
-    """Cut range(count) into slices of at most `width`."""
+def spans(stop: int, width: int, start: int = 0) -> list[slice]:
+    """Cut range(start, stop) into slices of at most `width`."""
     width = max(1, width)
-    return [slice(start, min(start + width, count)) for start in range(0, count, width)]
+    return [slice(first, min(first + width, stop)) for first in range(start, stop, width)]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class InputError(ValueError):
@@ -23,3 +25,11 @@ def unknown_name(kind: str, name: object, known: Sequence[str]) -> InputError:
         return InputError(f"no {kind} named {name!r}; did you mean {folded[nearest[0]]!r}?")
     return InputError(f"no {kind} named {name!r}; there are {listing(known[:9], 9) or 'none'}"
                       + (", ..." if len(known) > 9 else ""))
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """Import an optional dependency, or say which of varsift's extras brings it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(f"this needs {module}; install varsift with its [{extra}] extra") from None

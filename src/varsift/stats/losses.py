@@ -16,6 +16,9 @@ HUBER_CONSISTENCY = 1 - 2 * math.exp(-0.5) / math.sqrt(2 * math.pi)
 class Loss(Protocol):
     def total(self, predictor: Floats) -> float: ...
 
+    def expected(self, predictor: Floats) -> Floats:
+        """The fitted values, on the response's own scale."""
+
     def derivatives(self, predictor: Floats) -> tuple[Floats, Floats]:
         """Each row's first and second derivative."""
 
@@ -40,6 +43,9 @@ class Logistic:
 
     def working_weights(self, predictor: Floats) -> Floats:
         return np.maximum(self.derivatives(predictor)[1], 1e-10)
+
+    def expected(self, predictor: Floats) -> Floats:
+        return special.expit(predictor)
 
     def separates(self, predictor: Floats) -> bool:
         return bool(((2 * self.y - 1) * predictor > 0).all())
@@ -68,6 +74,9 @@ class Huber:
 
     def working_weights(self, predictor: Floats) -> Floats:
         return 1 / (self.scale * np.maximum(np.abs(self.y - predictor), self.scale))
+
+    def expected(self, predictor: Floats) -> Floats:
+        return predictor
 
     def rescaled(self, predictor: Floats, df: int) -> "Huber":
         """One turn of the iteration that makes the scale consistent for Gaussian errors."""

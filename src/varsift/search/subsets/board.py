@@ -62,12 +62,13 @@ def tighten(board: Board, size: int, least_rss: float, most_rss: float) -> None:
 
 @kernel
 def record(board: Board, size: int, least_rss: float) -> None:
-    row = board.found[board.count[0]]
-    row[0] = size
-    for place in range(size):
-        row[place + 1] = board.path[place]
-    board.found_rss[board.count[0]] = least_rss
-    board.count[0] += 1
+    """Past the capacity this only counts, and the kernel must repeat its step."""
+    slot = board.count[0]
+    board.count[0] = slot + 1
+    if slot < len(board.found_rss):
+        board.found[slot, 0], board.found_rss[slot] = size, least_rss
+        for place in range(size):
+            board.found[slot, place + 1] = board.path[place]
 
 
 @kernel

@@ -1,17 +1,22 @@
 """Lower bounds on the RSS below each child of a node, before the child is built.
 
 Dropping a set D of columns costs β_Dᵀ(V_DD)⁻¹β_D, which is at least 2uᵀβ_D − uᵀV_DD·u for any u.
-Take uⱼ = t·βⱼ/Vⱼⱼ, and let Pⱼ be the sum of the positive uᵢuⱼVᵢⱼ/t² over the columns i that could
-go too. Then the cost is at least Σ_D (2t·lossⱼ − t²Pⱼ), which is a sum over single columns: its d
-smallest terms bound every way to drop d.
+With xⱼ = 1 for j in D, that is a quadratic in x whose cross terms are −2Mᵢⱼxᵢxⱼ, Mᵢⱼ = uᵢuⱼVᵢⱼ.
+Each is replaced by a linear term that is no greater, and is equal when both columns go:
+
+    Mᵢⱼ > 0:  xᵢxⱼ ≤ xᵢ, for the one of the two that is more important
+    Mᵢⱼ < 0:  xᵢxⱼ ≥ xᵢ + xⱼ − 1
+
+What is left is a constant and a cost for each column, so the d least costs bound every way to drop
+d. It is tightest where few free columns are kept, which is where nearly all live nodes are.
 """
 
 from varsift.arrays import Floats
 from varsift.jit import chunks, inline_kernel, kernel, maximum, total, zeros
 from varsift.search.subsets.board import Terms, solve_block
 from varsift.search.subsets.frames import (
-    ALL, BETA, FIXED_COUNT, FREE, FREE_COUNT, INVERSE_DIAGONAL, KEYS, LAST_CHILD, LOSS, OVERLAP,
-    OWN_OVERLAP, PLACE, RANKS, SHARE, SHIFT, START, STOP, SUMS, VALUES, Frames, rank_keys, sort_free,
+    ALL, BETA, COST, EXTRA_COST, FIXED_COUNT, FREE_COUNT, GRAM_DIAGONAL, INVERSE_DIAGONAL, KEYS, LAST_CHILD, LOSS,
+    RANKS, SHIFT, START, STOP, SUMS, VALUES, Frames, rank_keys, sort_free,
 )
 
 
@@ -22,127 +27,108 @@ def bound_children(
     """Narrow the sizes low..high to those at which each child could reach the ceiling."""
     state, order, vectors = frames.state[depth], frames.order[depth], frames.vectors[depth]
     fixed, free, start, stop = state[FIXED_COUNT], state[FREE_COUNT], state[START], state[STOP]
-    scratch, loss, rss = frames.scratch, vectors[LOSS], frames.rss[depth, ALL]
-    shift, place, overlap = scratch[SHIFT], scratch[PLACE], scratch[OVERLAP]
-    beta, diagonal, is_free = vectors[BETA], vectors[INVERSE_DIAGONAL], vectors[FREE]
-    for j in chunks(start, stop):
-        shift[j] = is_free[j] * beta[j] / maximum(diagonal[j], 0.5)
-        overlap[j] = 0.0
-    inverse = frames.inverse[depth]
+    inverse, beta, loss, rss = frames.inverse[depth], vectors[BETA], vectors[LOSS], frames.rss[depth, ALL]
     if terms.grouped:
         pool_terms(frames, terms, depth)
-        inverse = frames.inverse[-1]
+        inverse, beta = frames.inverse[-1], loss
     if terms.linked:
         put_parts_first(frames, terms, depth)
     elif terms.grouped:
         sort_free(frames, depth, free, loss)
-    for a in range(free):
-        place[order[a]] = a
-        scratch[SHARE, a] = loss[order[a]] / terms.span[order[a]] if terms.grouped else loss[order[a]]
+    shift, cost, extra = frames.scratch[SHIFT], frames.scratch[COST], frames.scratch[EXTRA_COST]
+    for j in chunks(start, stop):
+        shift[j] = extra[j] = 0.0
 
-    state[LAST_CHILD] = -1
-    for child in range(free - 1, -1, -1):  # backwards, so that P covers just the child's columns
-        column = order[child]
-        row, own_shift, own = inverse[column], shift[column], zeros()
+    state[LAST_CHILD], constant = -1, 0.0
+    for child in range(free - 1, -1, -1):  # backwards, so that u covers just the child's columns
+        column, sizes = order[child], frames.sizes[depth, child]
+        sizes[0], sizes[1] = 0, -1
+        if terms.grouped and terms.lead[column] != column:
+            continue
+        row, pull = inverse[column], zeros()
         for j in chunks(start, stop):
-            positive = maximum(own_shift * shift[j] * row[j], 0.0) * (place[j] > child)
-            overlap[j] = overlap[j] + positive
-            own = own + positive
-        scratch[OWN_OVERLAP, child] = total(own) + own_shift * own_shift * row[column]
+            pull = pull + shift[j] * row[j]
+        # u is a Gauss-Seidel step towards V⁻¹β, at which dropping everything is exact. It is damped
+        # for a column that the others explain well, by an amount that was found by experiment.
+        unexplained = beta[column] - total(pull)
+        inflation = vectors[INVERSE_DIAGONAL, column] * vectors[GRAM_DIAGONAL, column]
+        step = unexplained * ((0.5 + 0.5 / inflation) / (row[column] + 1e-300))
+        cost[column] = step * (2 * unexplained - step * row[column])
+        negative = zeros()
+        for j in chunks(start, stop):
+            overlap = maximum(-2 * step * shift[j] * row[j], 0.0)
+            extra[j], negative = extra[j] + overlap, negative + overlap
+        shift[column] = step
+        constant -= total(negative)
 
         width = terms.span[column]
         least, most = max(low, fixed + child), min(high, fixed + free - width)
-        if terms.lead[column] != column:
-            most = -1
         while most >= least and rss + loss[column] > ceiling[most] * stretch:
             most -= 1
-        if most >= least and fixed + child + 1 < most < fixed + free - 1:
-            likely = (max(least, fixed + child + 2) + most) // 2 - fixed
-            find_least_costs(frames, depth, child, width, max(child, likely))
-            costs, largest = scratch[SUMS], fixed + free - width
-            while most >= least and rss + costs[largest - most] > ceiling[most] * stretch:
+        if most >= least and fixed + child + 1 < most < fixed + free - width:
+            sum_least_costs(frames, terms, depth, child + width)
+            base, sums, largest = rss + constant + cost[column], frames.scratch[SUMS], fixed + free - width
+            while most >= least and base + sums[largest - most] > ceiling[most] * stretch:
                 most -= 1
-            while most >= least and rss + costs[largest - least] > ceiling[least] * stretch:
+            while most >= least and base + sums[largest - least] > ceiling[least] * stretch:
                 least += 1
-        frames.sizes[depth, child, 0], frames.sizes[depth, child, 1] = least, most
+        sizes[0], sizes[1] = least, most
         if most >= least and state[LAST_CHILD] < 0:
             state[LAST_CHILD] = child
 
 
 @inline_kernel
-def find_least_costs(frames: Frames, depth: int, child: int, width: int, likely: int) -> None:
-    """SUMS[d] bounds the cost of dropping the child's term and d more of the columns after it.
-
-    t is the best for the columns from position `likely` on, which are the likeliest to go.
-    """
-    order, free, scratch = frames.order[depth], frames.state[depth, FREE_COUNT], frames.scratch
-    share, overlaps, keys, costs = scratch[SHARE], scratch[VALUES], scratch[KEYS], scratch[SUMS]
-    for a in range(child, free):
-        overlaps[a] = scratch[OWN_OVERLAP, a] + scratch[OVERLAP, order[a]]
-    share_sum, overlap_sum = 0.0, 1e-300
-    for a in range(likely, free):
-        share_sum += share[a]
-        overlap_sum += overlaps[a]
-    t = share_sum / overlap_sum
-
-    certain = 0.0
-    for a in range(child, child + width):
-        certain += t * (2 * share[a] - t * overlaps[a])
-    count = free - child - width
+def sum_least_costs(frames: Frames, terms: Terms, depth: int, first: int) -> None:
+    """Set SUMS[d] to the d least costs from position `first` on. A term's columns share its cost."""
+    order, scratch = frames.order[depth], frames.scratch
+    keys, sums, count = scratch[KEYS], scratch[SUMS], frames.state[depth, FREE_COUNT] - first
     for a in range(count):
-        keys[a] = t * (2 * share[child + width + a] - t * overlaps[child + width + a])
+        lead = terms.lead[order[first + a]] if terms.grouped else order[first + a]
+        cost = scratch[COST, lead] + scratch[EXTRA_COST, lead]
+        keys[a] = cost / terms.span[lead] if terms.grouped else cost
     rank_keys(frames, count)
     for a in range(count):
-        costs[count - int(scratch[RANKS, a])] = keys[a]
-    costs[0] = certain
-    for a in range(count):
-        certain += costs[a + 1]
-        costs[a + 1] = certain
+        sums[count - int(scratch[RANKS, a])] = keys[a]
+    sums[0] = running = 0.0
+    for a in range(1, count + 1):
+        sums[a] = running = running + sums[a]
 
 
 @kernel
 def pool_terms(frames: Frames, terms: Terms, depth: int) -> None:
-    """Give each column its whole term's loss, and fill the spare matrix with term overlaps.
+    """Reduce each term to its lead column, so that the bound for single columns applies.
 
-    With u = (V_gg)⁻¹β_g for term g, the matrix spreads u_gᵀV_gh·u_h evenly over the block of g and
-    h. So whole terms sum as they should, and the bound for single columns applies with shifts of 1.
+    Along v_g = (V_gg)⁻¹β_g, term g acts as one column whose β is the term's loss. The spare matrix
+    gets v_gᵀV_gh·v_h in place of V.
     """
     order, free = frames.order[depth], frames.state[depth, FREE_COUNT]
     start, stop = frames.state[depth, START], frames.state[depth, STOP]
     inverse, vectors, pooled = frames.inverse[depth], frames.vectors[depth], frames.inverse[-1]
-    shift, combined, block = frames.scratch[SHIFT], frames.scratch[VALUES], frames.block
+    along, tolerances, block = frames.scratch[SHIFT], frames.scratch[VALUES], frames.block
+    for j in chunks(start, stop):
+        along[j] = 0.0
     for a in range(free):
         lead, width = order[a], terms.span[order[a]]
-        if width > 1 and terms.lead[lead] == lead:
+        if terms.lead[lead] == lead:
             for b in range(width):
                 for c in range(width):
                     block[b, c] = inverse[lead + b, lead + c]
-                block[b, width], combined[b] = vectors[BETA, lead + b], 0.0
-            loss = solve_block(block, width, combined)
+                block[b, width], tolerances[b] = vectors[BETA, lead + b], 0.0
+            loss = solve_block(block, width, tolerances)
             for b in range(width):
-                vectors[LOSS, lead + b], shift[lead + b] = loss, block[b, width]
-
+                vectors[LOSS, lead + b], along[lead + b] = loss, block[b, width]
     for a in range(free):
-        lead, width = order[a], terms.span[order[a]]
-        if terms.lead[lead] != lead:
-            continue
-        for j in chunks(start, stop):
-            row = zeros()
-            for b in range(lead, lead + width):
-                row = row + shift[b] * inverse[b][j]
-            combined[j] = row * shift[j]
-        position = a
-        while position < free:
-            other, span = order[position], terms.span[order[position]]
-            mean = 0.0
-            for c in range(other, other + span):
-                mean += combined[c] / (span * width)
-            for b in range(lead, lead + width):
-                for c in range(other, other + span):
-                    pooled[b, c] = pooled[c, b] = mean
-            position += span
-    for j in chunks(start, stop):
-        shift[j] = vectors[FREE][j]
+        lead = order[a]
+        if terms.lead[lead] == lead:
+            row = pooled[lead]
+            for j in chunks(start, stop):
+                combined = zeros()
+                for b in range(lead, lead + terms.span[lead]):
+                    combined = combined + along[b] * inverse[b][j]
+                row[j] = combined * along[j]
+            for b in range(free):
+                if terms.lead[order[b]] != order[b]:
+                    row[terms.lead[order[b]]] += row[order[b]]
 
 
 @kernel

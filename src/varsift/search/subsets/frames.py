@@ -36,17 +36,18 @@ class Frames(NamedTuple):
     key_bits: Ints  # scratch[KEYS], as integers
     dropped: Ints
     block: Floats
+    packed: Floats  # one node's forward side, without the gaps: its Gram matrix, then vectors
 
 
 BETA, INVERSE_DIAGONAL, LOSS, CROSS, GRAM_DIAGONAL, FREE = range(6)
 ALL, FIXED = range(2)
 FIXED_COUNT, FREE_COUNT, NEXT_CHILD, LAST_CHILD, ELIMINATED, START, STOP, GRAM_DEPTH = range(8)
-KEYS, RANKS, VALUES, SUMS, PLACE, SHIFT, SHARE, OVERLAP, OWN_OVERLAP = range(9)
+KEYS, RANKS, VALUES, SUMS, SHIFT, COST, EXTRA_COST = range(7)
 
 
 def allocate(columns: int, widest_term: int) -> Frames:
     depths = columns + 2  # the last holds the term-level overlaps, in place of an inverse
-    scratch = aligned_zeros(9, columns + 1)
+    scratch = aligned_zeros(7, columns + 1)
     return Frames(
         inverse=aligned_zeros(depths, columns, columns),
         gram=aligned_zeros(depths, columns, columns),
@@ -57,6 +58,7 @@ def allocate(columns: int, widest_term: int) -> Frames:
         state=np.zeros((depths, 8), np.int64),
         scratch=scratch,
         key_bits=scratch[KEYS].view(np.int64),
+        packed=aligned_zeros(columns + 9, columns),
         dropped=np.zeros(columns, np.int64),
         block=np.zeros((widest_term, widest_term + 1)),
     )

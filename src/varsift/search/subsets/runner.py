@@ -59,7 +59,7 @@ class Runner:
                 self._load(walk)
         if first.depth >= 0 and not self.stopped:
             first.advance(compiled, FIRST_NODES)
-            deferred.extend(walk.drain(first.board))
+            deferred.extend(walk.drain(first))
         walkers, display = [first], current().display
 
         def carry_on(thread: int) -> None:
@@ -68,7 +68,7 @@ class Runner:
                 walkers.append(walker)
             while walker.depth >= 0 and not self.stopped:
                 walker.advance(compiled, NODES_PER_SLICE)
-                deferred.extend(walk.drain(walker.board))
+                deferred.extend(walk.drain(walker))
                 report(LABEL)
                 if display and not thread:
                     display(LABEL, walker.fraction_done())
@@ -83,7 +83,7 @@ class Runner:
             if self.stopped or time.perf_counter() >= self._python_until:
                 break
             walker.advance(lambda kernel: kernel, NODES_PER_PYTHON_SLICE)
-            deferred.extend(walk.drain(walker.board))
+            deferred.extend(walk.drain(walker))
         Runner._python_seconds += time.perf_counter() - started
 
     def _load(self, walk: Walk) -> None:

@@ -1,9 +1,10 @@
 """The branch and bound, for free columns that are independent and well conditioned."""
 
 from varsift.arrays import Flags, Ints
-from varsift.jit import LANES, chunks, inline_kernel, kernel, largest, maximum, zeros
+from varsift.jit import LANES, chunks, inline_kernel, kernel, maximum
 from varsift.search.subsets.board import Board, Terms, offer, subtract
 from varsift.search.subsets.bounds import bound_children
+from varsift.search.subsets.finish import finish, offer_singles
 from varsift.search.subsets.frames import (
     ALL, BETA, CROSS, ELIMINATED, FIXED, FIXED_COUNT, FREE, FREE_COUNT, GRAM_DEPTH, GRAM_DIAGONAL,
     INVERSE_DIAGONAL, LAST_CHILD, LOSS, NEXT_CHILD, START, STOP, Frames, sort_free,
@@ -21,11 +22,10 @@ def advance(
     first to claim. If two claim one at the same instant, work is repeated and nothing is lost.
     """
     columns = len(terms.lead)
-    room = len(board.found_rss) - columns * columns // 2 - columns - 2
     if frames.state[0, NEXT_CHILD] < 0:
         frames.state[0, NEXT_CHILD] = 0
         bound_children(frames, terms, board.ceiling, 1 + margin, 0, 1, len(board.ceiling) - 1)
-    while depth >= 0 and budget > 0 and board.count[0] < room:
+    while depth >= 0 and budget > 0:
         child = frames.state[depth, NEXT_CHILD]
         if child > frames.state[depth, LAST_CHILD]:
             depth -= 1
@@ -33,16 +33,21 @@ def advance(
         frames.state[depth, NEXT_CHILD] = child + 1
         if frames.sizes[depth, child, 0] > frames.sizes[depth, child, 1]:
             continue
+        address = 0
         if depth == claim_depth:
-            address = 0
             for level in range(depth + 1):
                 address = address * columns + frames.state[level, NEXT_CHILD] - 1
             if claimed[address]:
                 continue
             claimed[address] = True
         budget -= 1
-        if visit(frames, terms, board, margin, depth, child):
-            depth += 1
+        descends = visit(frames, terms, board, margin, depth, child)
+        if board.count[0] > len(board.found_rss):  # visit it again, once there is room to record
+            frames.state[depth, NEXT_CHILD] = child
+            if depth == claim_depth:
+                claimed[address] = False
+            break
+        depth += descends
     return depth
 
 
@@ -79,8 +84,8 @@ def visit(frames: Frames, terms: Terms, board: Board, margin: float, depth: int,
             low += 1
     if high < low:
         return False
-    if high == fixed + 2:
-        offer_pairs(frames, terms, board, margin, depth)
+    if high <= fixed + 3:
+        finish(frames, terms, board, margin, depth, low, high)
         return False
 
     if terms.grouped or terms.linked:  # bring each term's columns together again
@@ -180,44 +185,3 @@ def drop_from_inverse(
     reciprocal = 1 / pivot[column]
     for a in range(first, last):
         subtract(after[rows[a]], before[rows[a]], pivot[rows[a]] * reciprocal, pivot, start, stop)
-
-
-@inline_kernel
-def offer_singles(frames: Frames, terms: Terms, board: Board, margin: float, depth: int) -> None:
-    """Offer the child's fixed columns with each free one."""
-    state, is_free = frames.state[depth + 1], frames.vectors[depth + 1, FREE]
-    cross, diagonal = frames.vectors[depth, CROSS], frames.vectors[depth, GRAM_DIAGONAL]
-    fixed, rss = state[FIXED_COUNT], frames.rss[depth, FIXED]
-    needed, excess = rss - min(board.ceiling[fixed + 1] * (1 + margin), 2 * rss), zeros()
-    for j in chunks(state[START], state[STOP]):
-        excess = maximum(excess, is_free[j] * (cross[j] * cross[j] - needed * diagonal[j]))
-    if largest(excess) > 0:
-        for a in range(state[FREE_COUNT]):
-            column = board.path[fixed] = frames.order[depth + 1, a]
-            left = rss - cross[column] ** 2 / diagonal[column]
-            offer(board, terms, fixed + 1, left, left * margin)
-
-
-@inline_kernel
-def offer_pairs(frames: Frames, terms: Terms, board: Board, margin: float, depth: int) -> None:
-    """Offer the child's fixed columns with each two free ones. This uses up its mask."""
-    state, order, is_free = frames.state[depth + 1], frames.order[depth + 1], frames.vectors[depth + 1, FREE]
-    cross, diagonal = frames.vectors[depth, CROSS], frames.vectors[depth, GRAM_DIAGONAL]
-    gram, fixed = frames.gram[frames.state[depth, GRAM_DEPTH]], state[FIXED_COUNT]
-    for a in range(state[FREE_COUNT] - 1):
-        first = order[a]
-        row, reciprocal = gram[first], 1 / diagonal[first]
-        slope = cross[first] * reciprocal
-        rss = frames.rss[depth, FIXED] - cross[first] * slope
-        needed, excess = rss - min(board.ceiling[fixed + 2] * (1 + margin), 2 * rss), zeros()
-        is_free[first] = 0.0
-        for j in chunks(state[START], state[STOP]):
-            product, length = cross[j] - slope * row[j], diagonal[j] - reciprocal * row[j] * row[j]
-            excess = maximum(excess, is_free[j] * (product * product - needed * length))
-        if largest(excess) > 0:
-            board.path[fixed] = first
-            for b in range(a + 1, state[FREE_COUNT]):
-                second = board.path[fixed + 1] = order[b]
-                fall = (cross[second] - slope * row[second]) ** 2
-                left = rss - fall / (diagonal[second] - reciprocal * row[second] ** 2)
-                offer(board, terms, fixed + 2, left, left * margin)

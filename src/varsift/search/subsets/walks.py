@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -48,21 +47,22 @@ class Walk(ABC):
     def room(self) -> int:
         return min(self.contest.most - self.base, len(self.owners))
 
-    def drain(self, board: Board) -> Iterator[Node]:
+    def drain(self, walker: "Walker") -> Iterator[Node]:
         """Pass the recorded models to the contest, and yield the nodes that were deferred."""
-        count, board.count[0] = board.count[0], 0
+        board, count = walker.board, walker.board.count[0]
+        board.count[0] = 0
+        if count > len(board.found_rss):  # the kernel will repeat the step that overflowed
+            larger = np.empty((2 * count, board.found.shape[1]), np.int64)
+            walker.board = board._replace(found=larger, found_rss=np.empty(2 * count))
         sizes, rss = board.found[:count, 0], board.found_rss[:count]
         deferred = rss == DEFERRED
         for row in board.found[:count][deferred]:
             fixed = {*self.fixed, *self.owners[row[1 : row[0] + 1]].tolist()}
             yield sorted(fixed), sorted(set(self.owners[row[row[0]] + 1 :].tolist()))
         wanted = np.flatnonzero(~deferred & (rss <= board.ceiling.take(sizes, mode="clip")))
-        for size, least, row in zip(sizes[wanted].tolist(), rss[wanted].tolist(), board.found[wanted], strict=True):
-            self.contest.note(self.base + size, least, self._terms_of(row))
-
-    def _terms_of(self, row: Ints) -> Iterator[int]:
-        """A generator, because most recorded models are beaten before anyone asks."""
-        yield from chain(self.fixed, self.owners[row[1 : row[0] + 1]].tolist())
+        models = self.owners.take(board.found[wanted, 1:], mode="clip")  # junk follows each model
+        for size, least, terms in zip(sizes[wanted].tolist(), rss[wanted].tolist(), models, strict=True):
+            self.contest.note(self.base + size, least, self.fixed + terms[:size].tolist())
 
     @abstractmethod
     def walker(self, thread: int) -> "Walker": ...
@@ -109,7 +109,7 @@ class TwoSidedWalker(Walker):
     def __init__(self, walk: TwoSidedWalk, thread: int) -> None:
         count = len(walk.owners)
         self.walk, self.cold = walk, thread == 0
-        self.board = walk.contest.board(thread, walk.base, count, walk.room, count**2 + 300)
+        self.board = walk.contest.board(thread, walk.base, count, walk.room, 2000)
         self.frames = frames = stack.allocate(count, int(walk.terms.span.max()))
         frames.inverse[0, :, :count] = walk.inverse
         frames.gram[0, :, :count] = walk.gram[:-1, :-1]

@@ -2,7 +2,7 @@
 
 from varsift.arrays import Floats
 from varsift.jit import chunks, inline_kernel, kernel, largest, maximum, zeros
-from varsift.search.subsets.board import Board, Terms, has_parts, offer, subtract
+from varsift.search.subsets.board import Board, Terms, has_parts, submit, subtract
 
 INSIDE, DIAGONAL, CAN_ENTER = range(3)
 
@@ -28,8 +28,9 @@ def warm_start(
             for _ in range(columns):
                 size = list_inside(vectors, board, columns)
                 rss = swept[columns, columns]
-                if size <= most and board.count[0] < len(board.found_rss):
-                    offer(board, terms, size, rss, rss * margin)
+                is_new = size <= most and rss * (1 + 2 * margin) < board.ceiling[size]
+                if is_new and board.count[0] < len(board.found_rss):
+                    submit(board, terms, size, rss, rss * margin)
                 if terms.linked or not swap(swept, vectors, terms, board, size):
                     break
 

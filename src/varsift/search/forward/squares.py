@@ -1,0 +1,223 @@
+"""Least-squares fits for the forward search."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from varsift.arrays import Floats, Ints, spans, squared_lengths
+from varsift.linalg import ZERO_RSS
+from varsift.linalg.basis import Bases, Extension
+from varsift.search.forward.lookahead import Lookahead
+from varsift.search.forward.loop import EXACT_FIT, NO_DEGREES, Offer, Run
+from varsift.search.forward.pool import KEPT_SHARE, Pool
+from varsift.search.forward.screen import Screen
+from varsift.search.layout import Layout
+from varsift.stats.criteria import TIE
+from varsift.stats.pvalues import log_p_of_fall
+
+DOUBT = 1e-6  # screened gains closer than this are told apart exactly
+NO_GAIN = 1e-14  # of the RSS
+
+
+class Trials(NamedTuple):
+    """Some terms of equal width, tried together. An offer's `fit` is these and its place in them."""
+
+    extension: Extension
+    moves: Floats
+    residuals: Floats
+    rss: Floats
+
+
+class SquaredFits:
+    """All runs start with the same forced terms, and have the pool's response or else `responses`."""
+
+    def __init__(
+        self, pool: Pool, layout: Layout, dimensions: int, runs: list[Run], *,
+        lookahead: Lookahead | None = None, responses: Floats | None = None, consume: bool = False,
+    ) -> None:
+        self.pool, self.layout, self.runs, self.lookahead = pool, layout, runs, lookahead
+        count = len(runs)
+        if responses is None:
+            self.residuals = np.tile(pool.response, (count, 1))
+            cross = pool.cross[None] if consume else np.tile(pool.cross, (count, 1))
+        else:
+            self.residuals, cross = responses, pool.dot(responses)
+        self.screen, self.bases = Screen(pool, cross, consume), Bases(count, pool.n, pool.constant)
+        self.rss = squared_lengths(self.residuals)
+        self.rss_when_scanned, self.df = self.rss.copy(), np.full(count, dimensions)
+        self.columns: list[list[int]] = [[] for _ in runs]  # behind each basis vector; -1 for none
+        if layout.groups:  # they are always tried exactly
+            self.screen.norms[:, layout.columns(layout.groups)] = np.inf
+        for slot, run in enumerate(runs):
+            self.screen.norms[slot, layout.columns(run.excluded)] = np.inf
+        if forced := layout.columns(runs[0].terms):
+            self.screen.score()
+            offers = self._try(None, [0] * count, [forced] * count)
+            self._add(offers, [forced] * count)
+        self.screen.score()
+
+    def endings(self) -> list[str | None]:
+        return [
+            EXACT_FIT if rss <= ZERO_RSS else NO_DEGREES if df <= 1 else None
+            for rss, df in zip(self.rss.tolist(), self.df.tolist(), strict=True)
+        ]
+
+    def best(self) -> Sequence[Offer | None]:
+        slots = np.arange(len(self.runs))
+        if self.layout.starts is not None or self.layout.parts:
+            return [self.next_best(slot, []) for slot in slots]
+        gains = self.screen.gains
+        winners = gains.argmax(axis=1)
+        tops, gains[slots, winners] = gains[slots, winners], 0.0
+        is_clear = np.maximum(gains.max(axis=1), NO_GAIN * self.rss) < tops * (1 - DOUBT)
+        gains[slots, winners] = tops
+        offers = self._try(None, winners.tolist(), winners[:, None])
+        return [
+            offer if clear and offer.width else self.next_best(slot, [])
+            for slot, (offer, clear) in enumerate(zip(offers, is_clear.tolist(), strict=True))
+        ]
+
+    def next_best(self, slot: int, skipped: list[int]) -> Offer | None:
+        offers = self.shortlist(slot, skipped)
+        if not offers:
+            return None
+        best = min(offers, key=lambda offer: (offer.log_p, offer.width, offer.rss))
+        tied = (o for o in offers if o.width == best.width and o.rss <= best.rss * (1 + TIE))
+        return min(tied, key=lambda offer: offer.term)
+
+    def shortlist(self, slot: int, skipped: list[int], count: int = 1) -> list[Offer]:
+        """Exact offers: every group, the `count` best single columns, and any that may tie."""
+        layout, run = self.layout, self.runs[slot]
+        waiting = [*skipped, *layout.locked(run.terms)]
+        offers: list[Offer] = []
+        while not offers and len(columns := self._contenders(slot, layout.columns(waiting), count)):
+            for batch in self.pool.batches(columns):
+                terms = [layout.term_of(column) for column in batch.tolist()]
+                tried = self._try(slot, terms, batch[:, None])
+                dependent = batch[[not offer.width for offer in tried]]
+                self.screen.norms[slot, dependent], self.screen.gains[slot, dependent] = np.inf, 0.0
+                offers = sorted(offers + [o for o in tried if o.width], key=lambda o: o.rss)
+                offers = _drop_beaten(offers, count)
+        by_width: dict[int, list[int]] = {}
+        for term in sorted(set(layout.groups).difference(waiting, run.terms, run.excluded) if layout.groups else ()):
+            by_width.setdefault(layout.width(term), []).append(term)
+        for terms in by_width.values():
+            offers += self._try(slot, terms, [layout.columns([term]) for term in terms])
+        return [offer for offer in offers if offer.width and offer.df >= 1]
+
+    def _contenders(self, slot: int, barred: list[int], count: int) -> Ints:
+        gains = self.screen.gains[slot]
+        hidden, gains[barred] = gains[barred], 0.0
+        least = gains.max() if count == 1 else np.sort(gains)[-count:][0]
+        negligible = NO_GAIN * self.rss[slot]
+        columns = np.flatnonzero(gains > max(least * (1 - DOUBT), negligible))
+        gains[barred] = hidden
+        if len(columns):
+            return columns
+        alive = np.isfinite(self.screen.norms[slot])  # they all tie, at no gain
+        alive[barred] = False
+        return np.flatnonzero(alive)[:1]
+
+    def _try(self, slot: int | None, terms: list[int], columns: Ints | list[list[int]]) -> list[Offer]:
+        """Fit terms of one width exactly: all in one slot, or else one in each."""
+        wanted = np.ravel(columns)
+        block = self.lookahead.take(wanted.tolist()) if self.lookahead else self.pool.take(wanted)[0]
+        extension = self.bases.extension(block.reshape(len(terms), -1, self.pool.n), slot)
+        which = slice(None) if slot is None else slice(slot, slot + 1)
+        before = self.residuals[which, None]
+        moves = before @ extension.directions.swapaxes(1, 2)
+        residuals = (before - moves @ extension.directions)[:, 0]
+        rss = squared_lengths(residuals)
+        rss[rss <= ZERO_RSS] = 0.0
+        widths = extension.recipes.any(axis=2).sum(axis=1)
+        df = self.df[which] - widths
+        log_p = log_p_of_fall(rss, squared_lengths(moves[:, 0]), np.maximum(df, 1), widths)
+        trials = Trials(extension, moves[:, 0], residuals, rss)
+        fits = [(trials, place) for place in range(len(terms))]
+        return list(map(Offer, terms, widths.tolist(), df.tolist(), rss.tolist(), log_p.tolist(), fits))
+
+    def guard_vectors(self, slot: int, offer: Offer) -> tuple[Floats, Floats]:
+        trials, place = offer.fit
+        return self.residuals[slot], trials.moves[place] @ trials.extension.directions[place]
+
+    def advance(self, accepted: dict[int, Offer]) -> None:
+        if len(accepted) < len(self.runs):
+            slots = list(accepted)
+            self.runs, self.columns = [self.runs[s] for s in slots], [self.columns[s] for s in slots]
+            self.rss_when_scanned = self.rss_when_scanned[slots]
+            self.bases.keep(slots)
+            self.screen.keep(slots)
+            self.screen.gains = self.screen.gains[slots if self.lookahead else slice(0)]
+        offers = list(accepted.values())
+        self._add(offers, [self.layout.columns([offer.term]) for offer in offers])
+        self.screen.score()
+
+    def _add(self, offers: list[Offer], columns: list[list[int]]) -> None:
+        trials = _gather(offers, self.bases.size)
+        width = trials.moves.shape[1]
+        self.bases.append(trials.extension)
+        self.residuals, self.rss = trials.residuals, trials.rss
+        self.df = np.array([offer.df for offer in offers])
+        for slot, added in enumerate(columns):
+            self.columns[slot] += added + [-1] * (width - len(added))
+            self.screen.norms[slot, added] = np.inf
+        for part in self._affordable(width):
+            products = self._products(trials.extension, part)
+            for place in range(products.shape[1]):
+                self.screen.update(products[:, place], trials.moves[:, part.start + place])
+            del products  # before the next are made: with millions of columns, these are the memory
+
+        stale = np.flatnonzero((self.rss < KEPT_SHARE * self.rss_when_scanned) & (self.rss > 0))
+        if len(stale):
+            self.screen.cross[stale] = self.pool.dot(self.residuals[stale])
+            self.rss_when_scanned[stale] = self.rss[stale]
+        for slot, worn in self.screen.worn():
+            self.screen.renew(slot, worn, self.bases.vectors(slot), self.residuals[slot])
+
+    def _affordable(self, width: int) -> list[slice]:
+        return spans(width, 2**24 // (len(self.runs) * self.pool.width))
+
+    def _products(self, extension: Extension, part: slice) -> Floats:
+        """Of the new directions with every column: (runs, directions, columns)."""
+        directions, cache = extension.directions[:, part], self.lookahead
+        if cache is None:
+            self.screen.gains = np.empty((0, 0))
+            return self.pool.dot(directions.reshape(-1, self.pool.n)).reshape(*directions.shape[:2], -1)
+        products = []
+        for slot, columns in enumerate(self.columns):
+            real = [place for place, column in enumerate(columns) if column >= 0]
+            used = [columns[place] for place in real]
+            if cache.lacks(used):
+                cache.fetch(used, self.screen.gains[slot], self.bases.vectors(slot), self.residuals[slot])
+            cached = cache.products(used, extension.recipes[slot, part][:, real])
+            products.append(self.pool.dot(directions[slot]) if cached is None else cached)
+        return products[0][None] if len(products) == 1 else np.array(products)
+
+
+def _drop_beaten(offers: list[Offer], count: int) -> list[Offer]:
+    """Of offers in order of RSS, the first `count` and the earliest term that ties with the best."""
+    tied = [offer for offer in offers[count:] if offer.rss <= offers[0].rss * (1 + TIE)]
+    return offers[:count] + sorted(tied, key=lambda offer: offer.term)[:1]
+
+
+def _gather(offers: list[Offer], size: int) -> Trials:
+    """The offers' trials as one stack, with the narrower terms padded by zero vectors."""
+    first = offers[0].fit[0]
+    if all(offer.fit[0] is first for offer in offers):
+        places = [offer.fit[1] for offer in offers]
+        if places == list(range(len(first.rss))):
+            return first
+        extension = Extension(*(part[places] for part in first.extension))
+        return Trials(extension, *(part[places] for part in first[1:]))
+    count, rows = len(offers), first.residuals.shape[1]
+    width = max(offer.fit[0].moves.shape[1] for offer in offers)
+    directions, recipes = np.zeros((count, width, rows)), np.zeros((count, width, size + width))
+    moves, residuals = np.zeros((count, width)), np.empty((count, rows))
+    for slot, (trials, place) in enumerate(offer.fit for offer in offers):
+        own = trials.moves.shape[1]
+        directions[slot, :own], moves[slot, :own] = trials.extension.directions[place], trials.moves[place]
+        recipes[slot, :own, : size + own] = trials.extension.recipes[place]
+        residuals[slot] = trials.residuals[place]
+    rss = np.array([offer.rss for offer in offers])
+    return Trials(Extension(directions, recipes), moves, residuals, rss)
