@@ -10,6 +10,10 @@ class InputError(ValueError):
     """The data or an option can't be used. The message is one line and names the cause."""
 
 
+class NotFiniteError(Exception):
+    """A pass over the columns met a missing or infinite value that no one had looked for."""
+
+
 def listing(names: Iterable[object], most: int = 8) -> str:
     """Quote the first few names, and count the rest."""
     names = list(names)

@@ -19,6 +19,16 @@ class Joined(Columns):
         self.shares_passes = widest.shares_passes
         self.may_underflow = any(source.may_underflow for source in sources)
 
+    @classmethod
+    def picked(cls, source: Columns, picks: Ints) -> Columns:
+        """Some of a source's columns. Parts of it that none comes from are then never scanned."""
+        while isinstance(source, Joined) and source.picks is None:
+            if picks.max(initial=0) >= source.sources[0].shape[1]:
+                break
+            source = source.sources[0]
+        is_whole = len(picks) == source.shape[1] and (picks == np.arange(len(picks))).all()
+        return source if is_whole else cls([source], picks)
+
     def _arrange(self, parts: Sequence[Floats]) -> Floats:
         joined = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
         return joined if self.picks is None else joined.take(self.picks, axis=-1)
@@ -42,6 +52,8 @@ class Joined(Columns):
         if len(self.sources) == 1:
             return self.sources[0].take(positions, rows)
         owners = self._starts.searchsorted(positions, "right") - 1
+        if len(owners) == 1:
+            return self.sources[owners[0]].take(positions - self._starts[owners[0]], rows)
         block = np.empty((len(positions), len(range(self.shape[0])[rows])))
         for owner in set(owners.tolist()):
             mine = owners == owner

@@ -30,6 +30,9 @@ class Bases:
     def vectors(self, slot: int) -> Floats:
         return self._vectors[slot, : self.size]
 
+    def recipes(self, slots: Indices) -> Floats:
+        return self._recipes[slots, : self.size, : self.size]
+
     def keep(self, slots: Indices) -> None:
         self._vectors, self._recipes = self._vectors[slots], self._recipes[slots]
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from varsift.arrays import SAFE_SQUARES, Floats, Indices, lengths, squared_lengths
+from varsift.errors import NotFiniteError
 from varsift.linalg import ZERO_RSS
 from varsift.stats.criteria import Sample
 
@@ -33,6 +34,7 @@ class Factor:
     intercept: bool
 
     @classmethod
+    @np.errstate(invalid="ignore")  # a value that isn't finite is reported below
     def of(cls, columns: Floats, y: Floats, weights: Floats | None, intercept: bool) -> "Factor":
         """Reduce a block of rows. `columns` has a row for each column, and is left unchanged."""
         count, n = len(columns) + 1, len(y)
@@ -53,6 +55,12 @@ class Factor:
             block *= np.sqrt(weights)
         log_weights = 0.0 if weights is None else float(np.log(weights).sum())
         return cls._scaled(_compress(block), means, n, weight, log_weights, intercept)
+
+    @classmethod
+    def of_standardised(cls, columns: Floats, y: Floats, dimensions: int) -> "Factor":
+        """The factor of columns that are already centred, weighted and scaled."""
+        root = np.pad(_compress(np.vstack([columns, y])), ((0, 0), (0, 1)))
+        return cls(root, np.ones(len(root)), np.zeros(len(root)), dimensions, dimensions, 0.0, False)
 
     @classmethod
     def merge(cls, parts: Sequence["Factor"]) -> "Factor":
@@ -78,6 +86,8 @@ class Factor:
         cls, root: Floats, means: Floats, n: int, weight: float, log_weights: float, intercept: bool
     ) -> "Factor":
         uncentred = np.hypot(lengths(root), means * math.sqrt(weight))
+        if not math.isfinite(uncentred.max()):
+            raise NotFiniteError
         scaled = np.zeros((len(root), root.shape[1] + 1))  # the spare zero gives an exact fit a row
         np.divide(root, np.maximum(uncentred, 1e-300)[:, None], out=scaled[:, :-1])
         return cls(scaled, uncentred, means, n, weight, log_weights, intercept)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from varsift.arrays import Ints
+from varsift.arrays import Indices, Ints
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,14 @@ class Layout:
     parts: Mapping[int, frozenset[int]] = field(default_factory=dict)
 
     @classmethod
-    def of_widths(cls, widths: list[int], parts: Mapping[int, frozenset[int]]) -> "Layout":
-        plain = all(width == 1 for width in widths)
-        return cls(len(widths), None if plain else np.cumsum([0, *widths]), parts)
+    def of_widths(cls, widths: Indices, parts: Mapping[int, frozenset[int]]) -> "Layout":
+        is_plain = np.sum(widths) == len(widths)
+        return cls(len(widths), None if is_plain else np.append(0, np.cumsum(widths)), parts)
+
+    @property
+    def size(self) -> int:
+        """The number of columns."""
+        return self.count if self.starts is None else int(self.starts[-1])
 
     def width(self, term: int) -> int:
         return 1 if self.starts is None else int(self.starts[term + 1] - self.starts[term])

@@ -1,5 +1,6 @@
 """The forward search. Several runs advance in step, so that they share each matrix product."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -43,6 +44,17 @@ class Run:
     added: int = 0
     stop_reason: str = ""
     runner_up: Step | None = None
+    rss: float = math.nan
+    member_log_p: list[float] = field(default_factory=list)  # of `selected`, where it comes cheaply
+
+    @property
+    def selected(self) -> list[int]:
+        return self.terms[len(self.terms) - self.added :]
+
+    def drop(self, term: int, rss: float, log_p: float) -> None:
+        self.steps.append(Step("drop", term, rss, log_p, self.pool - self.added + 1))
+        self.terms.remove(term)
+        self.added, self.rss = self.added - 1, rss
 
 
 class Fits(Protocol):
@@ -59,7 +71,7 @@ class Fits(Protocol):
         """The residual, and its projection on what the term adds."""
 
     def advance(self, accepted: dict[int, Offer]) -> None:
-        """Add these terms. The slots that get none are given up, and the rest renumbered."""
+        """Add these terms. The runs that get none are finished, and the other slots renumbered."""
 
 
 Guard = Callable[[Fits, int, Run, Offer, float], float]
@@ -83,16 +95,14 @@ def forward(fits: Fits, runs: list[Run], rule: Rule) -> None:
     while runs:
         for run, ending in zip(runs, fits.endings(), strict=True):
             run.stop_reason = ending or (STEP_LIMIT if run.added == rule.max_steps else "")
-        if all(run.stop_reason for run in runs):
-            return
         accepted = {}
-        for slot, (run, offer) in enumerate(zip(runs, fits.best(), strict=True)):
-            if not run.stop_reason and (offer := _decide(fits, slot, run, offer, rule)):
-                accepted[slot] = offer
+        if not all(run.stop_reason for run in runs):
+            for slot, (run, offer) in enumerate(zip(runs, fits.best(), strict=True)):
+                if not run.stop_reason and (offer := _decide(fits, slot, run, offer, rule)):
+                    accepted[slot] = offer
+        report(f"Selecting: step {runs[0].added}")
+        fits.advance(accepted)
         runs = [runs[slot] for slot in accepted]
-        if runs:
-            report(f"Selecting: step {runs[0].added}")
-            fits.advance(accepted)
 
 
 def _decide(fits: Fits, slot: int, run: Run, offer: Offer | None, rule: Rule) -> Offer | None:

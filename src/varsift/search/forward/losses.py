@@ -125,5 +125,7 @@ class LossFits:
         return residual, (added @ residual) @ added
 
     def advance(self, accepted: dict[int, Offer]) -> None:
+        if not accepted:
+            return
         self.basis = self.models.basis([accepted[0].term], self.basis)
         self.fit = with_settled_scale(accepted[0].fit, self.basis, self.df)

@@ -6,14 +6,11 @@ import numpy as np
 
 from varsift.arrays import SAFE_SQUARES, Floats, Indices, Ints, lengths, spans, squared_lengths
 from varsift.columns.protocol import Columns
+from varsift.errors import NotFiniteError
 from varsift.linalg import ZERO_RSS
 
 KEPT_SHARE = 1e-6  # a sum of squares that falls below this share of itself is computed afresh
 TAKE_CELLS = 2**21
-
-
-class NotFiniteError(Exception):
-    """Some column has a missing or infinite value."""
 
 
 class Pool:

@@ -46,6 +46,7 @@ class SquaredFits:
         self.screen, self.bases = Screen(pool, cross, consume), Bases(count, pool.n, pool.constant)
         self.rss = squared_lengths(self.residuals)
         self.rss_when_scanned, self.df = self.rss.copy(), np.full(count, dimensions)
+        self.moves = np.empty((count, 0))  # the response's coordinates in each basis
         self.columns: list[list[int]] = [[] for _ in runs]  # behind each basis vector; -1 for none
         if layout.groups:  # they are always tried exactly
             self.screen.norms[:, layout.columns(layout.groups)] = np.inf
@@ -65,7 +66,7 @@ class SquaredFits:
 
     def best(self) -> Sequence[Offer | None]:
         slots = np.arange(len(self.runs))
-        if self.layout.starts is not None or self.layout.parts:
+        if self.layout.starts is not None or self.layout.parts or not self.pool.width:
             return [self.next_best(slot, []) for slot in slots]
         gains = self.screen.gains
         winners = gains.argmax(axis=1)
@@ -109,7 +110,7 @@ class SquaredFits:
     def _contenders(self, slot: int, barred: list[int], count: int) -> Ints:
         gains = self.screen.gains[slot]
         hidden, gains[barred] = gains[barred], 0.0
-        least = gains.max() if count == 1 else np.sort(gains)[-count:][0]
+        least = gains.max(initial=0.0) if count == 1 else np.sort(gains)[-count:][0]
         negligible = NO_GAIN * self.rss[slot]
         columns = np.flatnonzero(gains > max(least * (1 - DOUBT), negligible))
         gains[barred] = hidden
@@ -143,9 +144,12 @@ class SquaredFits:
 
     def advance(self, accepted: dict[int, Offer]) -> None:
         if len(accepted) < len(self.runs):
+            self._finish([slot for slot in range(len(self.runs)) if slot not in accepted])
+            if not accepted:
+                return
             slots = list(accepted)
             self.runs, self.columns = [self.runs[s] for s in slots], [self.columns[s] for s in slots]
-            self.rss_when_scanned = self.rss_when_scanned[slots]
+            self.rss_when_scanned, self.moves = self.rss_when_scanned[slots], self.moves[slots]
             self.bases.keep(slots)
             self.screen.keep(slots)
             self.screen.gains = self.screen.gains[slots if self.lookahead else slice(0)]
@@ -153,11 +157,26 @@ class SquaredFits:
         self._add(offers, [self.layout.columns([offer.term]) for offer in offers])
         self.screen.score()
 
+    def _finish(self, slots: list[int]) -> None:
+        """Give these runs their RSS and, if their members are single columns, those members' P."""
+        runs, rss = [self.runs[slot] for slot in slots], self.rss[slots]
+        for run, value in zip(runs, rss.tolist(), strict=True):
+            run.rss = value
+        if runs[0].added and self.layout.starts is None:
+            recipes = self.bases.recipes(slots)[:, :, -runs[0].added :]
+            coefficients = (self.moves[slots, None] @ recipes)[:, 0]
+            rises = coefficients**2 / squared_lengths(recipes.swapaxes(1, 2))
+            rises[rises <= ZERO_RSS] = 0.0
+            log_p = log_p_of_fall(rss[:, None], rises, self.df[slots, None])
+            for run, values in zip(runs, log_p.tolist(), strict=True):
+                run.member_log_p = values
+
     def _add(self, offers: list[Offer], columns: list[list[int]]) -> None:
         trials = _gather(offers, self.bases.size)
         width = trials.moves.shape[1]
         self.bases.append(trials.extension)
         self.residuals, self.rss = trials.residuals, trials.rss
+        self.moves = np.concatenate([self.moves, trials.moves], axis=1)
         self.df = np.array([offer.df for offer in offers])
         for slot, added in enumerate(columns):
             self.columns[slot] += added + [-1] * (width - len(added))

@@ -1,0 +1,46 @@
+"""Reading a formula. formulaic parses it; the columns are made by varsift's own recipes."""
+
+import re
+from typing import NamedTuple
+
+from varsift.data.terms import Source
+from varsift.errors import InputError
+
+
+class Formula(NamedTuple):
+    response: Source
+    terms: list[tuple[Source, ...]]
+    intercept: bool
+
+
+def parse_formula(text: str, dot: list[str]) -> Formula:
+    """`dot` lists the columns that a "." stands for, less any that the response uses."""
+    from formulaic import Formula as Parser
+    from formulaic.errors import FormulaicError
+
+    # R's power sign would be Python's exclusive or, which also binds differently.
+    python_text = re.sub(r"(`[^`]*`|'[^']*'|\"[^\"]*\")|\^", lambda match: match[1] or "**", text)
+
+    def parse(available: list[str]) -> tuple[list[tuple[Source, ...]], ...]:
+        try:
+            parsed = Parser(python_text, _context={"__formulaic_variables_available__": available})
+            return tuple(
+                [tuple(Source(f.expr, f.eval_method.value == "lookup") for f in term.factors) for term in side]
+                for side in (parsed.lhs, parsed.rhs)
+            )
+        except (FormulaicError, SyntaxError) as error:
+            raise InputError(f"the formula {text!r} can't be read: {str(error).splitlines()[0]}") from None
+        except AttributeError:
+            raise InputError(f"the formula {text!r} must have the form response ~ terms") from None
+
+    left, right = parse(["_"])
+    if len(left) != 1 or len(left[0]) != 1:
+        raise InputError(f"the formula {text!r} must have one response; for a sum, write I(a + b)")
+    response = left[0][0]
+    if any(Source("_") in term for term in right):
+        right = parse([name for name in dot if name not in response.inputs])[1]
+    constant = (Source("1", is_column=False),)
+    terms = [term for term in right if term != constant]
+    if (response,) in terms:
+        raise InputError(f"the response {response.text!r} is also on the right of the formula")
+    return Formula(response, terms, constant in right)

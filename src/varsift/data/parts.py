@@ -1,0 +1,157 @@
+"""Data that comes in parts: a file's blocks, a folder of files, a lazy frame, a Dask frame."""
+
+import io
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import polars as pl
+
+from varsift.columns.distributed import compute
+from varsift.data.files import Sheet, find_parts, read_blocks, read_sheet, type_text
+from varsift.data.frames import from_pandas, from_sheet
+from varsift.data.matrices import is_instance
+from varsift.data.table import Table
+from varsift.errors import InputError, listing
+from varsift.threads import parallel_map, working
+
+Result = TypeVar("Result")
+
+STREAMED_BYTES = 2**28  # of files on disk; compressed ones count four times
+MOST_STREAMED_COLUMNS = 2000
+BLOCK_CELLS = 2_000_000
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+
+
+def read_whole(data: Any, sheet: str | None, as_text: Collection[str]) -> Table:
+    if isinstance(data, pl.LazyFrame):
+        return from_sheet(type_text(data.collect(), as_text=as_text))
+    if is_instance(data, "dask.dataframe", "DataFrame"):
+        return from_pandas(data.compute(), as_text)
+    if hasattr(data, "read"):
+        content = data.read()
+        stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
+        return from_sheet(read_sheet(stream, sheet=sheet, as_text=as_text))
+    path = Path(data).expanduser()
+    files = find_parts(path)
+    if len(files) == 1:
+        whole = read_sheet(files[0], sheet=sheet, as_text=as_text)
+    elif sheet is not None or files[0].suffix.lower() in WORKBOOKS:
+        raise InputError("a folder or pattern must hold CSV or Parquet parts, not workbooks")
+    else:
+        sheets = [sheet for sheet, _, _ in Parts(files, tuple(as_text)).sheets()]
+        whole = Sheet(
+            pl.concat([sheet.frame for sheet in sheets], how="vertical_relaxed"),
+            sheets[0].set_aside,
+            {name: problem for sheet in sheets[::-1] for name, problem in sheet.problems.items()},
+            tuple(dict.fromkeys(note for sheet in sheets for note in sheet.notes)),
+        )
+    return replace(from_sheet(whole), origin=path.name)
+
+
+def open_parts(data: Any) -> "Parts | DaskParts | None":
+    """The parts of tall data that is worth streaming, and None for any other."""
+    if is_instance(data, "dask.dataframe", "DataFrame"):
+        return DaskParts(data) if len(data.columns) <= MOST_STREAMED_COLUMNS else None
+    if isinstance(data, pl.LazyFrame):
+        parts = Parts(data)
+    else:
+        files = find_parts(Path(data).expanduser())
+        size = sum(f.stat().st_size * (4 if f.suffix in (".gz", ".parquet") else 1) for f in files)
+        if size < STREAMED_BYTES or files[0].suffix.lower() in WORKBOOKS:
+            return None
+        parts = Parts(files)
+    return parts if len(parts.first().names) <= MOST_STREAMED_COLUMNS else None
+
+
+class Parts:
+    """Blocks of rows that all have the first block's columns, each of the same kind."""
+
+    def __init__(self, source: list[Path] | pl.LazyFrame, as_text: tuple[str, ...] = ()) -> None:
+        self.source = source
+        first = next(self._blocks(as_text), None)
+        if first is None:
+            raise InputError("the data has no rows")
+        self._first = first[0]
+        self._schema = dict(self._first.frame.schema)
+        # Text stays text in a block whose values all happen to look like numbers.
+        self._as_text = (*as_text, *(name for name, kind in self._schema.items() if kind == pl.String and name not in self._first.problems))
+
+    def _blocks(self, as_text: Collection[str]) -> Iterator[tuple[Sheet, str]]:
+        if isinstance(self.source, pl.LazyFrame):
+            height = max(BLOCK_CELLS // max(len(self.source.collect_schema()), 1), 1)
+            for frame in self.source.collect_batches(chunk_size=height):
+                yield type_text(frame, as_text=as_text), ""
+            return
+        for path in self.source:
+            for sheet in read_blocks(path, cells=BLOCK_CELLS, as_text=as_text):
+                yield sheet, path.name
+
+    def first(self) -> Table:
+        return from_sheet(self._first)
+
+    def sheets(self) -> Iterator[tuple[Sheet, str, int]]:
+        """Each block, with its file's name and the number of its first row there."""
+        current, next_row = "", 1
+        for sheet, name in self._blocks(self._as_text):
+            next_row, current = next_row if name == current else 1, name
+            yield self._conform(sheet, name), name, next_row
+            next_row += sheet.frame.height
+
+    def _conform(self, sheet: Sheet, file: str) -> Sheet:
+        frame = sheet.frame
+        check_same_columns(frame.columns, list(self._schema), repr(file))
+        columns = []
+        for name, kind in self._schema.items():
+            column = frame.get_column(name)
+            if column.dtype != kind and column.null_count() == len(column):
+                column = column.cast(kind)
+            columns.append(column)
+        problems = dict(sheet.problems)
+        for column in columns:
+            if (column.dtype == pl.String) != (self._schema[column.name] == pl.String):
+                cause = problems.get(column.name) or f"column {column.name!r} holds text in some parts and not in others"
+                problems[column.name] = f"in {file!r}, {cause}"
+        return replace(sheet, frame=pl.DataFrame(columns), problems=problems)
+
+    def map(self, function: Callable[[Table], Result]) -> list[Result]:
+        def visit(block: tuple[Sheet, str, int]) -> Result:
+            return function(replace(from_sheet(block[0]), origin=block[1], first_row=block[2]))
+
+        return parallel_map(visit, self.sheets(), "Reading rows")
+
+
+@dataclass(frozen=True)
+class DaskParts:
+    frame: Any
+
+    def first(self) -> Table:
+        return from_pandas(self.frame.head(10_000, npartitions=-1 if self.frame.npartitions < 4 else 4))
+
+    def map(self, function: Callable[[Table], Result]) -> list[Result]:
+        from dask import delayed
+
+        first = self.first()
+        texts = [name for name in first.texts if name not in first.problems]
+        visit = delayed(partial(_visit_partition, function, first.names[:], texts))
+        tasks = [visit(part, number) for number, part in enumerate(self.frame.to_delayed())]
+        return [result for results in compute(tasks, "Reading rows") for result in results]
+
+
+def _visit_partition(
+    function: Callable[[Table], Result], names: list[str], texts: list[str], frame: Any, number: int
+) -> list[Result]:
+    check_same_columns([str(name) for name in frame.columns], names, f"partition {number}")
+    if not len(frame):
+        return []
+    with working(threads=1):
+        return [function(replace(from_pandas(frame, texts), origin=f"partition {number}"))]
+
+
+def check_same_columns(found: list[str], expected: list[str], part: str) -> None:
+    lacking, extra = sorted(set(expected) - set(found)), sorted(set(found) - set(expected))
+    if lacking or extra:
+        differences = [f"{verb} {listing(names)}" for verb, names in (("lacks", lacking), ("adds", extra)) if names]
+        raise InputError(f"{part} has other columns than the first part: it {' and '.join(differences)}")

@@ -1,0 +1,148 @@
+"""A design whose rows are never all in memory: one pass reduces them to a factor."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from varsift.arrays import Indices
+from varsift.data.build import Builder, check_response, describe, resolve_terms
+from varsift.data.design import Design, MemoryDesign, Result, merge_reductions, reduce_block
+from varsift.data.encoding import Encoding, Levels, find_levels
+from varsift.data.gaps import Gaps, check_enough_rows, empty_columns, find_gaps
+from varsift.data.inputs import MATRIX_FILES, is_path
+from varsift.data.matrices import is_instance
+from varsift.data.plan import Plan, make_plan
+from varsift.data.request import Request
+from varsift.data.table import Table
+from varsift.data.terms import Source
+from varsift.errors import InputError
+from varsift.linalg.extremes import Extremes
+from varsift.linalg.factor import Factor
+
+MOST_LOADED_CELLS = 10**9
+
+
+class Blocks(Protocol):
+    def first(self) -> Table: ...
+
+    def map(self, function: Callable[[Table], Result]) -> list[Result]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class StreamedDesign(Design):
+    blocks: Blocks
+    encoding: Encoding
+    builder: Callable[[], Builder]
+
+    @property
+    def n(self) -> int:
+        return self.reading.rows_used
+
+    def map_rows(self, function: Callable[..., Result], columns: Indices) -> list[Result]:
+        visits = self.blocks.map(partial(_visit, self.encoding, function, list(columns)))
+        return [result for results in visits for result in results]
+
+    def in_memory(self) -> MemoryDesign:
+        if self.n * self.layout.size > MOST_LOADED_CELLS:
+            raise InputError(f"this needs all the rows in memory, and they have over {MOST_LOADED_CELLS:,} cells; use a sample")
+        return self.builder().design(check=True)
+
+
+class Digest(NamedTuple):
+    """What one block contributes. It has no reduction if it has levels that the encoding lacks."""
+
+    rows: int
+    used: int
+    zero_weights: int
+    missing: dict[str, int]
+    levels: Levels
+    reduction: tuple[Factor, Extremes] | None
+
+
+def streamed_design(data: Any, request: Request) -> StreamedDesign | None:
+    """None where the data is small or wide, or the request needs the rows in memory."""
+    is_file = is_path(data) and Path(data).suffix not in MATRIX_FILES
+    is_lazy = is_instance(data, "polars", "LazyFrame") or is_instance(data, "dask.dataframe", "DataFrame")
+    is_named = isinstance(request.target, str) and isinstance(request.weights, str | None)
+    is_plain = request.loss == "squared" and not request.expand and request.covariates is None
+    if not ((is_file or is_lazy) and is_named and is_plain and request.sheet is None):
+        return None
+
+    from varsift.data.parts import open_parts
+
+    blocks = open_parts(data)
+    if blocks is None:
+        return None
+    first = blocks.first()
+    plan = make_plan(first, request, request.target, request.weights, {})
+    sources = [plan.response, *(source for term in plan.built.values() for source in term)]
+    if any(source and not source.is_column and source.expression.learns for source in sources):
+        return None
+    return _reduce(blocks, first, plan, request, partial(Builder, data, request))
+
+
+def _reduce(blocks: Blocks, first: Table, plan: Plan, request: Request, builder: Callable[[], Builder]) -> StreamedDesign:
+    """The first block's levels are the guess. If the pass finds others, or empty columns, it is repeated."""
+    sample = _complete(first, find_gaps(first, plan, check_plain=True))
+    levels = find_levels(sample, plan)
+    while True:
+        known = {source: found or ("",) for source, found in levels.items()}
+        encoding = Encoding(first, plan, known, request.loss)
+        digests = blocks.map(partial(_digest, encoding))
+        read, used, zero_weights = (sum(digest[part] for digest in digests) for part in range(3))
+        missing = dict(sum((Counter(digest.missing) for digest in digests), Counter[str]()))
+        if empty := {k: v for k, v in empty_columns(missing, read, plan).items() if k not in plan.set_aside}:
+            if (narrower := make_plan(first, request, request.target, request.weights, empty)).set_aside != plan.set_aside:
+                return _reduce(blocks, first, narrower, request, builder)
+        check_enough_rows(read, used, zero_weights, missing, plan)
+        levels = {source: _all_levels(source, first, digests) for source in known}
+        if levels == known:
+            break
+
+    factor, extremes = merge_reductions([digest.reduction for digest in digests if digest.reduction])
+    check_response(encoding.response.name, extremes.lows[-1], extremes.highs[-1], plan.intercept)
+    notes = [f"{zero_weights:,} rows have weight 0"] * bool(zero_weights)
+    design = StreamedDesign(
+        encoding, encoding.layout, *resolve_terms(encoding, encoding.layout, request, plan), plan.intercept,
+        encoding.response, describe(first, encoding, read, used, missing, notes), blocks, encoding, builder,
+    )
+    design.__dict__["reduction"] = factor, extremes
+    return design
+
+
+def _all_levels(source: Source, first: Table, digests: list[Digest]) -> tuple[str, ...]:
+    """In the order that the whole table would give them."""
+    levels = {level for digest in digests for level in digest.levels.get(source, ())}
+    texts = [name for name in source.inputs if name in first.texts]
+    if not texts:
+        return tuple(sorted(levels, key=float))
+    declared = first.categories(texts[0]).levels
+    return tuple(level for level in declared if level in levels) if levels <= set(declared) else tuple(sorted(levels))
+
+
+def _complete(table: Table, gaps: Gaps) -> Table:
+    return table if gaps.complete.all() else table.only(np.flatnonzero(gaps.complete))
+
+
+def _digest(encoding: Encoding, table: Table) -> Digest:
+    plan = encoding.plan
+    gaps = find_gaps(table, plan, check_plain=True)
+    used = _complete(table, gaps)
+    levels, reduction = find_levels(used, plan) if used.n else {}, None
+    if used.n and all(set(found) <= set(encoding.levels[source]) for source, found in levels.items()):
+        reduction = merge_reductions(_map(encoding, partial(reduce_block, plan.intercept), range(encoding.layout.size), used))
+    return Digest(table.n, used.n, gaps.zero_weights, gaps.missing, levels, reduction)
+
+
+def _visit(encoding: Encoding, function: Callable[..., Result], columns: Indices, table: Table) -> list[Result]:
+    used = _complete(table, find_gaps(table, encoding.plan, check_plain=True))
+    return _map(encoding, function, columns, used) if used.n else []
+
+
+def _map(encoding: Encoding, function: Callable[..., Result], columns: Indices, used: Table) -> list[Result]:
+    return encoding.columns(used).map_rows(function, columns, encoding.y(used), encoding.weights(used))
