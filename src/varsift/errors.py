@@ -27,8 +27,10 @@ def unknown_name(kind: str, name: object, known: Sequence[str]) -> InputError:
     nearest = get_close_matches(str(name).casefold(), folded, n=1)
     if nearest:
         return InputError(f"no {kind} named {name!r}; did you mean {folded[nearest[0]]!r}?")
-    return InputError(f"no {kind} named {name!r}; there are {listing(known[:9], 9) or 'none'}"
-                      + (", ..." if len(known) > 9 else ""))
+    return InputError(
+        f"no {kind} named {name!r}; there are {listing(known[:9], 9) or 'none'}"
+        + (", ..." if len(known) > 9 else "")
+    )
 
 
 def import_extra(module: str, extra: str) -> Any:

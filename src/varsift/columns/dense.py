@@ -59,6 +59,8 @@ def as_slice(indices: Indices) -> slice | Ints:
     """Consecutive indices as a slice, which gives a view."""
     positions = np.asarray(indices, dtype=np.int64)
     count = len(positions)
-    if count == 1 or (count and positions[-1] - positions[0] == count - 1 and (np.diff(positions) == 1).all()):
+    if count == 1 or (
+        count and positions[-1] - positions[0] == count - 1 and (np.diff(positions) == 1).all()
+    ):
         return slice(positions[0], positions[-1] + 1)
     return positions

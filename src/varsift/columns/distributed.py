@@ -27,14 +27,18 @@ def compute(tasks: list[Any], label: str) -> list[Any]:
         return list(dask.compute(*tasks))
 
 
-def _scan_block(block: Array, vectors: Floats, weights: Floats | None, with_squares: bool) -> Floats:
+def _scan_block(
+    block: Array, vectors: Floats, weights: Floats | None, with_squares: bool
+) -> Floats:
     with working(threads=1):
         if with_squares:
             return np.vstack(Dense(block).moments(vectors, weights))
         return Dense(block).dot(vectors)
 
 
-def _visit_block(function: Callable[..., Result], block: Array, *vectors: Floats | None) -> list[Result]:
+def _visit_block(
+    function: Callable[..., Result], block: Array, *vectors: Floats | None
+) -> list[Result]:
     with working(threads=1):
         return Dense(block).map_rows(function, range(block.shape[1]), *vectors)
 
@@ -53,7 +57,10 @@ class Distributed(Columns):
 
         edges = pairwise(np.cumsum([0, *array.chunks[0]]))
         return [
-            (blocks, [None if v is None else delayed(v[..., low:high], traverse=False) for v in vectors])
+            (
+                blocks,
+                [None if v is None else delayed(v[..., low:high], traverse=False) for v in vectors],
+            )
             for blocks, (low, high) in zip(array.to_delayed(), edges, strict=True)
             if high > low
         ]
@@ -67,7 +74,10 @@ class Distributed(Columns):
         ]
         while len(rows) > 1:  # add up on the workers, a few at a time
             groups = (rows[start : start + 8] for start in range(0, len(rows), 8))
-            rows = [[delayed(sum)(list(stack)) for stack in zip(*group, strict=True)] for group in groups]
+            rows = [
+                [delayed(sum)(list(stack)) for stack in zip(*group, strict=True)]
+                for group in groups
+            ]
         return np.hstack(compute(rows[0], "Scanning columns"))
 
     def dot(self, vectors: Floats) -> Floats:

@@ -14,10 +14,16 @@ class Int8(Dense):
     def tile_shape(self, with_squares: bool) -> tuple[int, int]:
         if self.matrix.size < COMPILED_CELLS:
             return super().tile_shape(with_squares)
-        return (4096, 2048) if self.by_rows else (2**16, max(2**23 // self.shape[0], GROUP) & -GROUP)
+        return (
+            (4096, 2048) if self.by_rows else (2**16, max(2**23 // self.shape[0], GROUP) & -GROUP)
+        )
 
     def accumulate(
-        self, tile: Array, vectors: Floats, weights: Floats | None, products: Floats,
+        self,
+        tile: Array,
+        vectors: Floats,
+        weights: Floats | None,
+        products: Floats,
         squares: Floats | None,
     ) -> None:
         height, width = (extent & -LANES for extent in tile.shape)
@@ -32,15 +38,20 @@ class Int8(Dense):
         sums, stride = np.zeros((len(factors), width)), lines.strides[0]
         length = (len(lines) - 1) * stride + lines.shape[1]
         cells = np.lib.stride_tricks.as_strided(lines, (length,), (1,), writeable=False)
-        compiled(scan_rows if self.by_rows else scan_columns)(cells, stride, factors, sums, squares is not None)
+        compiled(scan_rows if self.by_rows else scan_columns)(
+            cells, stride, factors, sums, squares is not None
+        )
         products[:, :width] += sums[:-1]
         if squares is not None:
             squares[:width] += sums[-1]
         # The kernels take whole groups, which leaves a margin on two sides.
         for rows, columns in (slice(height, None), slice(width)), (slice(None), slice(width, None)):
             super().accumulate(
-                tile[rows, columns], vectors[:, rows], None if weights is None else weights[rows],
-                products[:, columns], None if squares is None else squares[columns],
+                tile[rows, columns],
+                vectors[:, rows],
+                None if weights is None else weights[rows],
+                products[:, columns],
+                None if squares is None else squares[columns],
             )
 
 
@@ -49,8 +60,14 @@ def load_group(cells: Array, stride: int, first: int, j: slice) -> tuple[Array, 
     """One chunk of each of GROUP lines, which then stay in registers for all the vectors."""
     lines = cells[first * stride :]
     return (
-        lines[j] * 1.0, lines[stride:][j] * 1.0, lines[2 * stride :][j] * 1.0, lines[3 * stride :][j] * 1.0,
-        lines[4 * stride :][j] * 1.0, lines[5 * stride :][j] * 1.0, lines[6 * stride :][j] * 1.0, lines[7 * stride :][j] * 1.0,
+        lines[j] * 1.0,
+        lines[stride:][j] * 1.0,
+        lines[2 * stride :][j] * 1.0,
+        lines[3 * stride :][j] * 1.0,
+        lines[4 * stride :][j] * 1.0,
+        lines[5 * stride :][j] * 1.0,
+        lines[6 * stride :][j] * 1.0,
+        lines[7 * stride :][j] * 1.0,
     )
 
 
@@ -72,15 +89,36 @@ def scan_rows(cells: Array, stride: int, factors: Floats, sums: Floats, with_squ
 
 
 @kernel
-def scan_columns(cells: Array, stride: int, factors: Floats, sums: Floats, with_squares: bool) -> None:
+def scan_columns(
+    cells: Array, stride: int, factors: Floats, sums: Floats, with_squares: bool
+) -> None:
     for first in range(0, sums.shape[1], GROUP):
         for vector in range(len(factors) - 1 + with_squares):
             a = b = c = d = e = f = g = h = zeros()
             for j in chunks(0, factors.shape[1]):
                 x, factor = load_group(cells, stride, first, j), factors[vector][j]
                 if vector == len(factors) - 1:
-                    x = (x[0] * x[0], x[1] * x[1], x[2] * x[2], x[3] * x[3], x[4] * x[4], x[5] * x[5], x[6] * x[6], x[7] * x[7])
-                a, b, c, d = a + factor * x[0], b + factor * x[1], c + factor * x[2], d + factor * x[3]
-                e, f, g, h = e + factor * x[4], f + factor * x[5], g + factor * x[6], h + factor * x[7]
+                    x = (
+                        x[0] * x[0],
+                        x[1] * x[1],
+                        x[2] * x[2],
+                        x[3] * x[3],
+                        x[4] * x[4],
+                        x[5] * x[5],
+                        x[6] * x[6],
+                        x[7] * x[7],
+                    )
+                a, b, c, d = (
+                    a + factor * x[0],
+                    b + factor * x[1],
+                    c + factor * x[2],
+                    d + factor * x[3],
+                )
+                e, f, g, h = (
+                    e + factor * x[4],
+                    f + factor * x[5],
+                    g + factor * x[6],
+                    h + factor * x[7],
+                )
             for line, running in enumerate((a, b, c, d, e, f, g, h)):
                 sums[vector, first + line] = total(running)

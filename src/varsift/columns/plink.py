@@ -40,7 +40,9 @@ class Plink(Tiled):
         try:
             values = text.astype(float)
         except ValueError as error:
-            raise InputError(f"the phenotypes in the .fam file are not all numbers: {error}") from None
+            raise InputError(
+                f"the phenotypes in the .fam file are not all numbers: {error}"
+            ) from None
         values[values == -9] = np.nan
         if set(values[~np.isnan(values)]) == {0, 1, 2}:
             values[values == 0] = np.nan

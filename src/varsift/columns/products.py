@@ -51,8 +51,14 @@ class Monomials:
     def index(self, factors: Sequence[int]) -> int:
         size, half = len(factors), (len(factors) + 1) // 2
         ordered = tuple(sorted(factors))
-        block = bisect_right(self.blocks, (size, self.lefts[half].index(ordered[:half]), math.inf)) - 1
-        return self.starts[block] + self.rights[size // 2].index(ordered[half:]) - self.blocks[block][2]
+        block = (
+            bisect_right(self.blocks, (size, self.lefts[half].index(ordered[:half]), math.inf)) - 1
+        )
+        return (
+            self.starts[block]
+            + self.rights[size // 2].index(ordered[half:])
+            - self.blocks[block][2]
+        )
 
 
 class ProductColumns(Columns):
@@ -68,7 +74,9 @@ class ProductColumns(Columns):
         self._panels = []
         for _, same_degree in groupby(enumerate(monomials.blocks), key=lambda entry: entry[1][0]):
             blocks = [block for block, _ in same_degree]
-            self._panels += [blocks[start : start + PANEL] for start in range(0, len(blocks), PANEL)]
+            self._panels += [
+                blocks[start : start + PANEL] for start in range(0, len(blocks), PANEL)
+            ]
 
     def _multiply(self, products: Sequence[tuple[int, ...]], rows: slice = ALL_ROWS) -> Floats:
         raw = self.raw[:, rows]
@@ -79,7 +87,9 @@ class ProductColumns(Columns):
                 values[longer] *= raw[[products[at][place] for at in longer]]
         return values
 
-    def _contract(self, lefts: list[Floats], rights: list[Floats], vector: Floats, out: Floats) -> None:
+    def _contract(
+        self, lefts: list[Floats], rights: list[Floats], vector: Floats, out: Floats
+    ) -> None:
         blocks, starts = self.monomials.blocks, self.monomials.starts
 
         def fill(panel: list[int]) -> None:

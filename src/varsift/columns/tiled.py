@@ -24,7 +24,11 @@ class Tiled(Columns):
         """The most rows and columns to read at once."""
 
     def accumulate(
-        self, tile: Array, vectors: Floats, weights: Floats | None, products: Floats,
+        self,
+        tile: Array,
+        vectors: Floats,
+        weights: Floats | None,
+        products: Floats,
         squares: Floats | None,
     ) -> None:
         """Add one tile's share of the products and, if they are wanted, of the squares."""
@@ -64,9 +68,11 @@ class Tiled(Columns):
                     out = sums[band * by_rows, :, part]
                     for some in spans(rows.stop, height, rows.start):
                         self.accumulate(
-                            self.tile(some, part), vectors[:, some],
+                            self.tile(some, part),
+                            vectors[:, some],
                             None if weights is None else weights[some],
-                            out[:count], out[count] if with_squares else None,
+                            out[:count],
+                            out[count] if with_squares else None,
                         )
 
         parallel_map(scan_band, range(bands), "Scanning columns")

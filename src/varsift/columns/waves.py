@@ -24,7 +24,9 @@ class WaveColumns(Columns):
 
     def dot(self, vectors: Floats) -> Floats:
         spectrum = self._spectrum(vectors)[:, 1 : self.shape[1] // 2 + 1]
-        return np.stack([-spectrum.imag, spectrum.real], axis=2).reshape(len(vectors), self.shape[1])
+        return np.stack([-spectrum.imag, spectrum.real], axis=2).reshape(
+            len(vectors), self.shape[1]
+        )
 
     def squares(self, weights: Floats | None) -> Floats:
         weights = np.ones(self.shape[0]) if weights is None else weights

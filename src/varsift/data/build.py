@@ -33,7 +33,7 @@ class Builder:
             covariates = read_table(request.covariates)
             table = table.beside(covariates)
             request = replace(request, include=(*request.include, *covariates.names[:]))
-        self.table, self.request = table, request
+        self.table, self.request = table, request.by_name(table.names)
         self.target = self._name_of(request.target, "y", "response", data)
         self.weights = self._name_of(request.weights, "weights", "weights", data)
 
@@ -81,16 +81,27 @@ class Builder:
         notes += [f"{len(rows) - len(y):,} rows lack some of their lags"] * (len(y) < len(rows))
         reading = describe(table, encoding, table.n, len(y), gaps.missing, notes)
         return MemoryDesign(
-            found.catalog, found.layout, *resolve_terms(found.catalog, found.layout, request, plan),
-            plan.intercept, encoding.response, reading, found.columns, y, weights, found.rows,
-            any(isinstance(expansion, Lags) for expansion in request.expand), self.matrix_width,
+            found.catalog,
+            found.layout,
+            *resolve_terms(found.catalog, found.layout, request, plan),
+            plan.intercept,
+            encoding.response,
+            reading,
+            found.columns,
+            y,
+            weights,
+            found.rows,
+            any(isinstance(expansion, Lags) for expansion in request.expand),
+            self.matrix_width,
         )
 
 
 def _is_same(vector: Table, role: str, table: Table, name: str) -> bool:
     if vector.is_number(role) and table.is_number(name):
         return np.array_equal(vector.number(role), table.number(name), equal_nan=True)
-    return name in table.texts and set(vector.categories(role).used_levels()) == set(table.categories(name).used_levels())
+    return name in table.texts and set(vector.categories(role).used_levels()) == set(
+        table.categories(name).used_levels()
+    )
 
 
 def check_response(name: str, low: float, high: float, intercept: bool) -> None:
@@ -99,14 +110,29 @@ def check_response(name: str, low: float, high: float, intercept: bool) -> None:
         raise InputError(f"the response {name!r} is constant, so there is nothing to explain")
 
 
-def resolve_terms(catalog: Catalog, layout: Layout, request: Request, plan: Plan) -> tuple[list[int], list[int]]:
+def resolve_terms(
+    catalog: Catalog, layout: Layout, request: Request, plan: Plan
+) -> tuple[list[int], list[int]]:
     """The terms that are forced in, with their parts, and those of an expansion that are excluded."""
     forced = sorted(layout.with_parts(catalog.index(name) for name in request.include))
     return forced, sorted({catalog.index(name) for name in plan.unmatched})
 
 
 def describe(
-    table: Table, encoding: Encoding, read: int, used: int, missing: dict[str, int], notes: list[str]
+    table: Table,
+    encoding: Encoding,
+    read: int,
+    used: int,
+    missing: dict[str, int],
+    notes: list[str],
 ) -> Reading:
     categorical = tuple(source.text for source in encoding.levels)
-    return Reading(read, used, missing, categorical, encoding.plan.set_aside, (*table.notes, *notes), table.origin)
+    return Reading(
+        read,
+        used,
+        missing,
+        categorical,
+        encoding.plan.set_aside,
+        (*table.notes, *notes),
+        table.origin,
+    )

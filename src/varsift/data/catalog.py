@@ -19,9 +19,13 @@ class Catalog(ABC):
     def name(self, index: int) -> str:
         return self.term(index).name
 
-    def index(self, name: str) -> int:
+    def index(self, name: str | int) -> int:
+        if isinstance(name, int):
+            name = str(name) if self.find(str(name)) is not None else f"x{name}"
         if (index := self.find(name)) is None:
-            raise unknown_name("candidate", name, [self.name(j) for j in range(min(self.count, 5000))])
+            raise unknown_name(
+                "candidate", name, [self.name(j) for j in range(min(self.count, 5000))]
+            )
         return index
 
 

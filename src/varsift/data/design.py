@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
-
 from varsift.arrays import Floats, Indices, Ints
 from varsift.columns.protocol import Columns
 from varsift.data.catalog import Catalog
@@ -56,7 +55,9 @@ class Design(ABC):
     @cached_property
     def reduction(self) -> tuple[Factor, Extremes]:
         """All the columns in one pass, with what the guard needs."""
-        return merge_reductions(self.map_rows(partial(reduce_block, self.intercept), range(self.layout.size)))
+        return merge_reductions(
+            self.map_rows(partial(reduce_block, self.intercept), range(self.layout.size))
+        )
 
     def factor(self, columns: Indices) -> Factor:
         if "reduction" in self.__dict__:
@@ -95,10 +96,14 @@ class MemoryDesign(Design):
 
     def subset(self, rows: Ints) -> "MemoryDesign":
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, columns=self.columns.subset(rows), y=self.y[rows], weights=weights, rows=None)
+        return replace(
+            self, columns=self.columns.subset(rows), y=self.y[rows], weights=weights, rows=None
+        )
 
 
-def reduce_block(intercept: bool, values: Floats, y: Floats, weights: Floats | None) -> tuple[Factor, Extremes]:
+def reduce_block(
+    intercept: bool, values: Floats, y: Floats, weights: Floats | None
+) -> tuple[Factor, Extremes]:
     return Factor.of(values, y, weights, intercept), Extremes.of(values, y, weights)
 
 

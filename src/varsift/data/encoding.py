@@ -56,7 +56,9 @@ class Encoding(Catalog):
         self._numbers: dict[Source, Number] = {}
         self.built = {index: self._learn(table, factors) for index, factors in plan.built.items()}
         if sum(len(term.labels) for term in self.built.values()) * table.n > MOST_BUILT_CELLS:
-            raise InputError(f"the categorical and formula terms would have over {MOST_BUILT_CELLS:,} cells; exclude those with the most levels")
+            raise InputError(
+                f"the categorical and formula terms would have over {MOST_BUILT_CELLS:,} cells; exclude those with the most levels"
+            )
         self.outcome: Number | Category | None = None
         self.response = Response("")
         if plan.response is not None:
@@ -65,7 +67,11 @@ class Encoding(Catalog):
     @cached_property
     def _places(self) -> dict[frozenset[Source], int]:
         """Every term by its factors. Only formulas need this."""
-        plain = {frozenset([Source(self.names[j])]): at for at, j in enumerate(self.plan.positions) if j >= 0}
+        plain = {
+            frozenset([Source(self.names[j])]): at
+            for at, j in enumerate(self.plan.positions)
+            if j >= 0
+        }
         return plain | {frozenset(factors): index for index, factors in self.plan.built.items()}
 
     def _learn(self, table: Table, sources: tuple[Source, ...]) -> Term:
@@ -81,13 +87,17 @@ class Encoding(Catalog):
             factors.append(Category(source, levels, levels[has_base:], is_text))
         width = math.prod(len(factor.labels) for factor in factors)
         if width > MOST_TERM_COLUMNS:
-            raise InputError(f"{term_name(sources)!r} would have {width:,} columns, and the limit is {MOST_TERM_COLUMNS:,}; exclude it")
+            raise InputError(
+                f"{term_name(sources)!r} would have {width:,} columns, and the limit is {MOST_TERM_COLUMNS:,}; exclude it"
+            )
         return Term(term_name(sources), tuple(factors))
 
     def _number(self, table: Table, source: Source, is_alone: bool) -> Number:
         if source.is_column:
             is_huge = is_alone and self.plan.intercept and source.text in table.big_integers
-            return Number(source, int(table.picked(table.big_integers[source.text])[0]) if is_huge else 0)
+            return Number(
+                source, int(table.picked(table.big_integers[source.text])[0]) if is_huge else 0
+            )
         if source not in self._numbers:
             values = source.evaluate(table, as_categories=False)
             if isinstance(values, Categories):
@@ -101,12 +111,24 @@ class Encoding(Catalog):
             values = source.evaluate(table, as_categories=True)
             found = values if isinstance(values, Categories) else Categories.of_numbers(values[0])
             if len(classes := found.used_levels()) != 2:
-                count = "is constant" if len(classes) == 1 else f"has {len(classes):,}: {listing(classes, 4)}"
-                raise InputError(f"loss='logistic' needs a response with two values, but {source.text!r} {count}")
+                count = (
+                    "is constant"
+                    if len(classes) == 1
+                    else f"has {len(classes):,}: {listing(classes, 4)}"
+                )
+                raise InputError(
+                    f"loss='logistic' needs a response with two values, but {source.text!r} {count}"
+                )
             is_coded = isinstance(values, Categories)
-            self.outcome = Category(source, classes, classes[1:], source.text in table.texts) if is_coded else Number(source)
+            self.outcome = (
+                Category(source, classes, classes[1:], source.text in table.texts)
+                if is_coded
+                else Number(source)
+            )
         elif source.text in table.texts and source.text not in table.set_aside:
-            raise InputError(f"the response {source.text!r} is text; for one with two values, use select with loss='logistic'")
+            raise InputError(
+                f"the response {source.text!r} is text; for one with two values, use select with loss='logistic'"
+            )
         else:
             self.outcome = self._number(table, source, is_alone=True)
             if self.outcome.width > 1:
@@ -118,8 +140,12 @@ class Encoding(Catalog):
     def layout(self) -> Layout:
         parts = {}
         for index, factors in self.plan.built.items():
-            subsets = (frozenset(c) for size in range(1, len(factors)) for c in combinations(factors, size))
-            if present := frozenset(self._places[subset] for subset in subsets if subset in self._places):
+            subsets = (
+                frozenset(c) for size in range(1, len(factors)) for c in combinations(factors, size)
+            )
+            if present := frozenset(
+                self._places[subset] for subset in subsets if subset in self._places
+            ):
                 parts[index] = present
         widths = np.ones(self.count, np.int64)
         widths[list(self.built)] = [len(term.labels) for term in self.built.values()]
@@ -129,14 +155,22 @@ class Encoding(Catalog):
         return self.built.get(index) or Term.of(Number(Source(self.name(index))))
 
     def name(self, index: int) -> str:
-        return self.built[index].name if index in self.built else self.names[self.plan.positions[index]]
+        return (
+            self.built[index].name
+            if index in self.built
+            else self.names[self.plan.positions[index]]
+        )
 
     def find(self, name: str) -> int | None:
         if (position := self.names.find(name)) is not None:
             if len(matches := np.flatnonzero(self.plan.positions == position)):
                 return int(matches[0])
         exact = (index for index, term in self.built.items() if term.name == name)
-        loose = (index for index, term in self.built.items() if position is None and spelling(term.name) == spelling(name))
+        loose = (
+            index
+            for index, term in self.built.items()
+            if position is None and spelling(term.name) == spelling(name)
+        )
         return next(exact, next(loose, None))
 
     def columns(self, table: Table) -> Columns:

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 
 import numpy as np
 
 from varsift.arrays import Floats, Ints
+from varsift.checks import check_count
 from varsift.columns.bumps import BumpColumns
 from varsift.columns.joined import Joined
 from varsift.columns.lags import LagColumns
@@ -27,11 +27,6 @@ MOST_HALVES = 1_000_000
 MOST_DEGREE = 30
 
 
-def _check_count(expansion: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{expansion} needs a whole number of at least 1, not {value!r}")
-
-
 @dataclass(frozen=True)
 class Products:
     """Every product of 1 to `degree` columns, such as `rm^2:lstat`, in place of the columns."""
@@ -39,7 +34,7 @@ class Products:
     degree: int
 
     def __post_init__(self) -> None:
-        _check_count("Products", self.degree)
+        check_count("the degree of Products", self.degree, 1, MOST_DEGREE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,7 @@ class Lags:
     most: int
 
     def __post_init__(self) -> None:
-        _check_count("Lags", self.most)
+        check_count("the number of Lags", self.most, least=1)
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class Waves:
     frequencies: int
 
     def __post_init__(self) -> None:
-        _check_count("Waves", self.frequencies)
+        check_count("the number of Waves", self.frequencies, least=1)
 
 
 @dataclass(frozen=True)
@@ -83,7 +78,9 @@ class Candidates:
         """The values and the recipe of each single column."""
         terms = [self.catalog.term(index) for index in range(self.catalog.count)]
         if any(term.offset for term in terms):
-            raise InputError("integers above 2**53 can't be expanded; subtract an offset from them first")
+            raise InputError(
+                "integers above 2**53 can't be expanded; subtract an offset from them first"
+            )
         singles = [single for term in terms for single in term.singles()]
         return self.columns.take(range(self.columns.shape[1])), singles
 
@@ -102,7 +99,9 @@ def expand(
         found = _multiplied(found, products.degree)
     if isinstance(waves := by_kind.get(Waves), Waves):
         if waves.frequencies >= n:
-            raise InputError(f"Waves({waves.frequencies}) needs more rows than that, and there are {n:,}")
+            raise InputError(
+                f"Waves({waves.frequencies}) needs more rows than that, and there are {n:,}"
+            )
         found = _joined(found, WaveColumns(n, waves.frequencies), WaveCatalog(waves.frequencies, n))
     if Bumps in by_kind:
         bumps = BumpColumns(n)
@@ -110,7 +109,9 @@ def expand(
     return found
 
 
-def _lagged(plain: Candidates, most: int, n: int, response: tuple[Floats, Term] | None) -> Candidates:
+def _lagged(
+    plain: Candidates, most: int, n: int, response: tuple[Floats, Term] | None
+) -> Candidates:
     values, terms = plain.raw()
     if response is not None:
         values, terms = np.vstack([response[0], values]), [response[1], *terms]
@@ -119,7 +120,9 @@ def _lagged(plain: Candidates, most: int, n: int, response: tuple[Floats, Term] 
     series, is_present = np.zeros((len(values), n)), np.zeros(n + 1, np.int64)
     series[:, plain.rows], is_present[plain.rows + 1] = values, 1
     present_so_far = is_present.cumsum()  # a row is usable if it and all its lags are present
-    usable = np.flatnonzero(present_so_far[most + 1 :] - present_so_far[: max(n - most, 0)] == most + 1)
+    usable = np.flatnonzero(
+        present_so_far[most + 1 :] - present_so_far[: max(n - most, 0)] == most + 1
+    )
     if len(usable) < 3:
         raise InputError(f"too few rows: Lags({most}) leaves {len(usable)} of the {n:,}")
     columns: Columns = LagColumns(series, most)
@@ -130,8 +133,6 @@ def _lagged(plain: Candidates, most: int, n: int, response: tuple[Floats, Term] 
 
 def _multiplied(plain: Candidates, degree: int) -> Candidates:
     n, width = plain.columns.shape
-    if degree > MOST_DEGREE:
-        raise InputError(f"Products({degree}) is past the limit of degree {MOST_DEGREE}")
     count, halves = count_products(width, degree), count_products(width, math.ceil(degree / 2))
     if count > MOST_CANDIDATES or halves > MOST_HALVES or halves * n > MOST_HALF_CELLS:
         raise InputError(
@@ -142,7 +143,12 @@ def _multiplied(plain: Candidates, degree: int) -> Candidates:
         return plain
     values, terms = plain.raw()
     monomials = Monomials(width, degree)
-    return Candidates(ProductColumns(values, monomials), ProductCatalog(terms, monomials, degree), Layout(count), plain.rows)
+    return Candidates(
+        ProductColumns(values, monomials),
+        ProductCatalog(terms, monomials, degree),
+        Layout(count),
+        plain.rows,
+    )
 
 
 def _joined(found: Candidates, columns: Columns, catalog: Catalog) -> Candidates:
@@ -150,7 +156,10 @@ def _joined(found: Candidates, columns: Columns, catalog: Catalog) -> Candidates
         columns = columns.subset(found.rows)
     layout = replace(found.layout, count=found.layout.count + catalog.count)
     if layout.starts is not None:
-        layout = replace(layout, starts=np.append(layout.starts, layout.starts[-1] + 1 + np.arange(catalog.count)))
+        layout = replace(
+            layout,
+            starts=np.append(layout.starts, layout.starts[-1] + 1 + np.arange(catalog.count)),
+        )
     both = Joined([found.columns, columns]) if found.catalog.count else columns
     return Candidates(both, JoinedCatalog([found.catalog, catalog]), layout, found.rows)
 
@@ -163,7 +172,9 @@ class ProductCatalog(Catalog):
         factors = self.monomials.factors(index)
         powers = Counter(self.raw[factor].name for factor in factors)
         name = ":".join(name if power == 1 else f"{name}^{power}" for name, power in powers.items())
-        return Term(name, tuple(variable for factor in factors for variable in self.raw[factor].factors))
+        return Term(
+            name, tuple(variable for factor in factors for variable in self.raw[factor].factors)
+        )
 
     def find(self, name: str) -> int | None:
         places, factors = {term.name: place for place, term in enumerate(self.raw)}, []

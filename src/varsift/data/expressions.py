@@ -16,14 +16,49 @@ from varsift.errors import InputError, unknown_name
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     name: getattr(np, name)
-    for name in "abs arcsin arcsinh arctan ceil cos exp exp2 expm1 floor log log10 log1p log2 maximum minimum power sign sin sqrt square tan tanh".split()
+    for name in [
+        "abs",
+        "arcsin",
+        "arcsinh",
+        "arctan",
+        "ceil",
+        "cos",
+        "exp",
+        "exp2",
+        "expm1",
+        "floor",
+        "log",
+        "log10",
+        "log1p",
+        "log2",
+        "maximum",
+        "minimum",
+        "power",
+        "sign",
+        "sin",
+        "sqrt",
+        "square",
+        "tan",
+        "tanh",
+    ]
 }
 LEARNED = ("bs", "cc", "center", "cr", "cs", "poly", "scale", "standardize")  # formulaic's
 OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide,
-    ast.FloorDiv: np.floor_divide, ast.Mod: np.mod, ast.Pow: np.power, ast.USub: np.negative, ast.UAdd: np.positive,
-    ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal,
-    ast.Eq: np.equal, ast.NotEq: np.not_equal,
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.FloorDiv: np.floor_divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
 }
 Evaluator = Callable[[Table, dict[str, Any]], Any]
 
@@ -57,10 +92,14 @@ class Expression:
         except InputError:
             raise
         except (TypeError, ValueError, KeyError, IndexError) as error:
-            raise InputError(f"{self.text} can't be computed: {str(error).splitlines()[0]}") from None
+            raise InputError(
+                f"{self.text} can't be computed: {str(error).splitlines()[0]}"
+            ) from None
 
     def _refusal(self) -> InputError:
-        return InputError(f"{self.text!r} is not made only of columns, numbers, arithmetic and known transforms")
+        return InputError(
+            f"{self.text!r} is not made only of columns, numbers, arithmetic and known transforms"
+        )
 
     def _placeholder(self, match: re.Match[str]) -> str:
         self._quoted.append(match[1])
@@ -91,7 +130,9 @@ class Expression:
                 return self._is_level(self._categories(left), level, isinstance(test, ast.Eq))
             case ast.Compare(left, [test], [right]) if type(test) in OPERATORS:
                 compare = OPERATORS[type(test)]
-                return self._apply(lambda a, b: np.where(np.isnan(a + b), np.nan, compare(a, b)), left, right)
+                return self._apply(
+                    lambda a, b: np.where(np.isnan(a + b), np.nan, compare(a, b)), left, right
+                )
             case ast.Call(ast.Name(function) | ast.Attribute(ast.Name("np"), function), arguments):
                 return self._call(function, arguments, node.keywords)
         raise self._refusal()
@@ -115,18 +156,28 @@ class Expression:
 
         return indicate
 
-    def _call(self, function: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -> Evaluator:
+    def _call(
+        self, function: str, arguments: list[ast.expr], keywords: list[ast.keyword]
+    ) -> Evaluator:
         if function in ("I", "C", "factor"):
             if len(arguments) != 1 or keywords:
-                raise InputError(f"{function}() takes one argument in {self.text}; the first level is the base")
-            return self._compile(arguments[0]) if function == "I" else self._categories(arguments[0])
+                raise InputError(
+                    f"{function}() takes one argument in {self.text}; the first level is the base"
+                )
+            return (
+                self._compile(arguments[0]) if function == "I" else self._categories(arguments[0])
+            )
         if function in FUNCTIONS and not keywords:
             return self._apply(FUNCTIONS[function], *arguments)
         if function not in LEARNED:
             raise unknown_name("transform", function, [*FUNCTIONS, *LEARNED, "I", "C"])
         if not arguments or any(not keyword.arg or keyword.arg[0] == "_" for keyword in keywords):
             raise self._refusal()
-        self.learns, operand, key = True, self._compile(arguments[0]), f"{function}:{arguments[0].col_offset}"
+        self.learns, operand, key = (
+            True,
+            self._compile(arguments[0]),
+            f"{function}:{arguments[0].col_offset}",
+        )
         settings = [ast.literal_eval(argument) for argument in arguments[1:]]
         named = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords}
         if function == "bs":
@@ -141,7 +192,11 @@ class Expression:
             state = _with_integer_keys(states.get(key, {}))
             result = TRANSFORMS[function](safe, *settings, _state=state, **named)
             states.setdefault(key, state)
-            columns = np.array(list(result.values())) if isinstance(result, dict) else np.asarray(result).T
+            columns = (
+                np.array(list(result.values()))
+                if isinstance(result, dict)
+                else np.asarray(result).T
+            )
             return np.where(known, columns, np.nan)
 
         return transform
@@ -150,6 +205,8 @@ class Expression:
 def _with_integer_keys(state: dict[str, Any]) -> dict[Any, Any]:
     """A copy of a transform's state, with the keys that JSON turned into text turned back."""
     return {
-        int(key) if str(key).isdigit() else key: _with_integer_keys(value) if isinstance(value, dict) else value
+        int(key) if str(key).isdigit() else key: _with_integer_keys(value)
+        if isinstance(value, dict)
+        else value
         for key, value in state.items()
     }

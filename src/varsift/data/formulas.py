@@ -25,11 +25,16 @@ def parse_formula(text: str, dot: list[str]) -> Formula:
         try:
             parsed = Parser(python_text, _context={"__formulaic_variables_available__": available})
             return tuple(
-                [tuple(Source(f.expr, f.eval_method.value == "lookup") for f in term.factors) for term in side]
+                [
+                    tuple(Source(f.expr, f.eval_method.value == "lookup") for f in term.factors)
+                    for term in side
+                ]
                 for side in (parsed.lhs, parsed.rhs)
             )
         except (FormulaicError, SyntaxError) as error:
-            raise InputError(f"the formula {text!r} can't be read: {str(error).splitlines()[0]}") from None
+            raise InputError(
+                f"the formula {text!r} can't be read: {str(error).splitlines()[0]}"
+            ) from None
         except AttributeError:
             raise InputError(f"the formula {text!r} must have the form response ~ terms") from None
 

@@ -59,7 +59,16 @@ def from_sheet(sheet: Sheet) -> Table:
         peaks = np.fmax(np.fmax.reduce(part), -np.fmin.reduce(part))
         for place in np.array(wide)[peaks >= EXACT_INTEGERS].tolist():
             big[names[place]] = frame.to_series(place).fill_null(strategy="min").to_numpy()
-    return Table(Names(names), dense_columns(block), slots, texts, big, set_aside, sheet.problems, sheet.notes)
+    return Table(
+        Names(names),
+        dense_columns(block),
+        slots,
+        texts,
+        big,
+        set_aside,
+        sheet.problems,
+        sheet.notes,
+    )
 
 
 def _holds_numbers(dtype: pl.DataType) -> bool:
@@ -88,20 +97,28 @@ def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
         block = plain.to_numpy(dtype=np.float64, na_value=np.nan)
     slots, big = np.where(is_plain, np.cumsum(is_plain) - 1, -1), {}
     if any(kind in "iu" for kind in kind_of.values()):
-        for place in np.flatnonzero(is_plain)[is_beyond_floats(np.nan_to_num(block) * 1.01)].tolist():
+        for place in np.flatnonzero(is_plain)[
+            is_beyond_floats(np.nan_to_num(block) * 1.01)
+        ].tolist():
             if kind_of[dtypes[place]] in "iu":
                 column = frame.iloc[:, place]
-                big[names[place]] = column.fillna(column.min()).to_numpy(dtype=kind_of[dtypes[place]] + "8")
+                big[names[place]] = column.fillna(column.min()).to_numpy(
+                    dtype=kind_of[dtypes[place]] + "8"
+                )
     if is_plain.all():
         return Table(names, dense_columns(block), slots, big_integers=big)
 
     others = np.flatnonzero(~is_plain).tolist()
-    rest = from_polars(pl.DataFrame([_to_polars(frame.iloc[:, j], names[j]) for j in others]), as_text)
+    rest = from_polars(
+        pl.DataFrame([_to_polars(frame.iloc[:, j], names[j]) for j in others]), as_text
+    )
     slots[others] = np.where(rest.slots < 0, -1, rest.slots + block.shape[1])
     numbers = dense_columns(block)
     if rest.numbers.shape[1]:
         numbers = Joined([numbers, rest.numbers])
-    return replace(rest, names=names, numbers=numbers, slots=slots, big_integers={**big, **rest.big_integers})
+    return replace(
+        rest, names=names, numbers=numbers, slots=slots, big_integers={**big, **rest.big_integers}
+    )
 
 
 def _to_polars(column: Any, name: str) -> pl.Series:
@@ -109,9 +126,13 @@ def _to_polars(column: Any, name: str) -> pl.Series:
     if getattr(column.dtype, "kind", "O") in "mM" or hasattr(column.dtype, "freq"):
         return pl.Series(name, np.zeros(len(column), np.int32)).cast(pl.Date)
     is_coded = column.dtype == "category"
-    codes, values = (column.cat.codes.to_numpy(), column.cat.categories) if is_coded else column.factorize()
+    codes, values = (
+        (column.cat.codes.to_numpy(), column.cat.categories) if is_coded else column.factorize()
+    )
     levels = [str(value) for value in values.tolist()]
     if is_coded and getattr(values.dtype, "kind", "O") == "f":
         levels = [level.removesuffix(".0") for level in levels]
-    text = pl.Series(name, [*levels, None], dtype=pl.String).gather(np.where(codes < 0, len(levels), codes))
+    text = pl.Series(name, [*levels, None], dtype=pl.String).gather(
+        np.where(codes < 0, len(levels), codes)
+    )
     return text.cast(pl.Enum(list(dict.fromkeys(levels)))) if is_coded else text

@@ -31,7 +31,9 @@ def find_gaps(table: Table, plan: Plan, check_plain: bool) -> Gaps:
     def note_numbers(name: str, values: Floats) -> None:
         if not np.isfinite(values).all():
             if (infinite := np.isinf(values)).any():
-                raise InputError(f"column {name!r} is infinite in {table.row_label(int(infinite.argmax()))}")
+                raise InputError(
+                    f"column {name!r} is infinite in {table.row_label(int(infinite.argmax()))}"
+                )
             note(name, np.isnan(values))
 
     for name in plan.inputs:
@@ -58,7 +60,9 @@ def find_gaps(table: Table, plan: Plan, check_plain: bool) -> Gaps:
     if plan.weights is not None:
         weights = table.number(plan.weights)
         if (weights < 0).any():
-            raise InputError(f"the weights are negative in {table.row_label(int((weights < 0).argmax()))}")
+            raise InputError(
+                f"the weights are negative in {table.row_label(int((weights < 0).argmax()))}"
+            )
         zero_weights = int(np.count_nonzero((weights == 0) & ~incomplete))
         incomplete |= weights == 0
     return Gaps(~incomplete, missing, zero_weights)
@@ -70,10 +74,14 @@ def _is_coded(name: str, plan: Plan) -> bool:
 
 def empty_columns(missing: Mapping[str, int], rows: int, plan: Plan) -> dict[str, str]:
     needed = {*(plan.response.inputs if plan.response else ()), plan.weights}
-    return {name: "no values" for name, count in missing.items() if count == rows and name not in needed}
+    return {
+        name: "no values" for name, count in missing.items() if count == rows and name not in needed
+    }
 
 
-def check_enough_rows(read: int, used: int, zero_weights: int, missing: Mapping[str, int], plan: Plan) -> None:
+def check_enough_rows(
+    read: int, used: int, zero_weights: int, missing: Mapping[str, int], plan: Plan
+) -> None:
     lost, worst = read - used - zero_weights, sorted(missing, key=lambda name: -missing[name])
     if missing and lost > read / 2:
         is_response = plan.response is not None and worst[0] in plan.response.inputs
@@ -83,4 +91,6 @@ def check_enough_rows(read: int, used: int, zero_weights: int, missing: Mapping[
             advice = f"exclude {listing(culprits)}, or fill in the gaps"
         raise InputError(f"{lost:,} of the {read:,} rows have a missing value; {advice}")
     if used < plan.intercept + 2:
-        raise InputError(f"too few rows: {used} can be used, and at least {plan.intercept + 2} are needed")
+        raise InputError(
+            f"too few rows: {used} can be used, and at least {plan.intercept + 2} are needed"
+        )

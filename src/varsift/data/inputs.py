@@ -20,6 +20,14 @@ def is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
+def is_lazy(data: Any) -> bool:
+    return (
+        is_instance(data, "polars", "LazyFrame")
+        or is_instance(data, "dask.dataframe", "DataFrame")
+        or is_instance(data, "varsift.data.parts", "Parts")
+    )
+
+
 def is_frame(data: Any) -> bool:
     return (
         isinstance(data, Mapping)
@@ -33,15 +41,18 @@ def read_table(data: Any, *, sheet: str | None = None, as_text: Collection[str] 
     is_file = is_path(data) or hasattr(data, "read")
     if sheet is not None and not is_file:
         raise InputError("sheet applies only to a workbook")
-    if is_path(data) and (path := Path(data).expanduser()).suffix in MATRIX_FILES and path.is_file():
+    if (
+        is_path(data)
+        and (path := Path(data).expanduser()).suffix in MATRIX_FILES
+        and path.is_file()
+    ):
         return MATRIX_FILES[path.suffix](path)
-    is_lazy = is_instance(data, "polars", "LazyFrame") or is_instance(data, "dask.dataframe", "DataFrame")
-    if not (is_file or is_lazy or is_frame(data) or hasattr(data, "column_names")):
+    if not (is_file or is_lazy(data) or is_frame(data) or hasattr(data, "column_names")):
         return from_matrix(data)
 
     from varsift.data import frames, parts  # Polars is loaded only when it is needed
 
-    if is_file or is_lazy:
+    if is_file or is_lazy(data):
         return parts.read_whole(data, sheet, as_text)
     if is_instance(data, "pandas", "DataFrame"):
         return frames.from_pandas(data, as_text)
@@ -50,24 +61,37 @@ def read_table(data: Any, *, sheet: str | None = None, as_text: Collection[str] 
 
 def read_vector(values: Any, role: str, data: Any, n: int) -> Table:
     """A response or weights, given apart from the data, as a table of one column named `role`."""
-    if is_instance(values, "dask.array", "Array") or is_instance(values, "dask.dataframe", "Series"):
+    if is_instance(values, "dask.array", "Array") or is_instance(
+        values, "dask.dataframe", "Series"
+    ):
         values = values.compute()
     is_series = is_instance(values, "pandas", "Series")
-    if is_series and is_instance(data, "pandas", "DataFrame") and not values.index.equals(data.index):
+    if (
+        is_series
+        and is_instance(data, "pandas", "DataFrame")
+        and not values.index.equals(data.index)
+    ):
         if values.index.sort_values().equals(data.index.sort_values()):
-            raise InputError(f"the {role} has the data's index in another order; reindex it, or pass its values")
+            raise InputError(
+                f"the {role} has the data's index in another order; reindex it, or pass its values"
+            )
     if is_instance(values, "numpy.ma", "MaskedArray"):
         values = values.astype(float).filled(np.nan)
     array = np.asarray(values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise InputError(f"the {role} must be a column's name or one value for each row, not of shape {array.shape}")
+        raise InputError(
+            f"the {role} must be a column's name or one value for each row, not of shape {array.shape}"
+        )
     if len(array) != n:
         raise InputError(f"the {role} has {len(array):,} values, but the data has {n:,} rows")
     if array.dtype.kind in "biuf":
         table = from_matrix(array[:, None].copy())
         big = dict.fromkeys([role] if table.big_integers else [], array)
         return replace(table, names=Names([role]), big_integers=big)
-    present = [None if value is None or str(value) in ("<NA>", "nan") else str(value) for value in array.tolist()]
+    present = [
+        None if value is None or str(value) in ("<NA>", "nan") else str(value)
+        for value in array.tolist()
+    ]
     return read_table({role: present})

@@ -41,7 +41,9 @@ def from_matrix(matrix: Any) -> Table:
     if matrix.ndim != 2:
         raise InputError(f"the data must have rows and columns, but its shape is {matrix.shape}")
     if matrix.dtype.kind not in "biuf":
-        raise InputError(f"a matrix must hold real numbers, not {matrix.dtype}; use a data frame for text")
+        raise InputError(
+            f"a matrix must hold real numbers, not {matrix.dtype}; use a data frame for text"
+        )
     big = {}
     if is_sparse or is_dask:
         columns = Sparse(matrix) if is_sparse else Distributed(matrix)
@@ -62,7 +64,9 @@ def _as_array(matrix: Any) -> Array:
             raise TypeError(f"it is of type {type(matrix).__name__}")
         return array.astype(float) if array.dtype == object else array
     except (ValueError, TypeError) as error:
-        raise InputError(f"the data must be a path, a data frame or a matrix of numbers: {error}") from None
+        raise InputError(
+            f"the data must be a path, a data frame or a matrix of numbers: {error}"
+        ) from None
 
 
 def from_npy(path: Path) -> Table:
@@ -84,7 +88,9 @@ def from_plink(path: Path) -> Table:
         seen.add(name)
     variants = Table(Names(names), genotypes, np.arange(len(names)), origin=path.name)
     from_fam = Table(
-        Names([PHENOTYPE]), Dense(genotypes.phenotype()[:, None]), np.zeros(1, np.int64),
+        Names([PHENOTYPE]),
+        Dense(genotypes.phenotype()[:, None]),
+        np.zeros(1, np.int64),
         set_aside={PHENOTYPE: "the .fam file's phenotype"},
     )
     return variants.beside(from_fam)

@@ -1,5 +1,6 @@
 """Data that comes in parts: a file's blocks, a folder of files, a lazy frame, a Dask frame."""
 
+import copy
 import io
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
@@ -34,8 +35,7 @@ def read_whole(data: Any, sheet: str | None, as_text: Collection[str]) -> Table:
         content = data.read()
         stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
         return from_sheet(read_sheet(stream, sheet=sheet, as_text=as_text))
-    path = Path(data).expanduser()
-    files = find_parts(path)
+    files = data.source if isinstance(data, Parts) else find_parts(Path(data).expanduser())
     if len(files) == 1:
         whole = read_sheet(files[0], sheet=sheet, as_text=as_text)
     elif sheet is not None or files[0].suffix.lower() in WORKBOOKS:
@@ -48,11 +48,15 @@ def read_whole(data: Any, sheet: str | None, as_text: Collection[str]) -> Table:
             {name: problem for sheet in sheets[::-1] for name, problem in sheet.problems.items()},
             tuple(dict.fromkeys(note for sheet in sheets for note in sheet.notes)),
         )
-    return replace(from_sheet(whole), origin=path.name)
+    return replace(
+        from_sheet(whole), origin=files[0].name if len(files) == 1 else f"{len(files):,} files"
+    )
 
 
 def open_parts(data: Any) -> "Parts | DaskParts | None":
     """The parts of tall data that is worth streaming, and None for any other."""
+    if isinstance(data, Parts):
+        return data
     if is_instance(data, "dask.dataframe", "DataFrame"):
         return DaskParts(data) if len(data.columns) <= MOST_STREAMED_COLUMNS else None
     if isinstance(data, pl.LazyFrame):
@@ -69,7 +73,8 @@ def open_parts(data: Any) -> "Parts | DaskParts | None":
 class Parts:
     """Blocks of rows that all have the first block's columns, each of the same kind."""
 
-    def __init__(self, source: list[Path] | pl.LazyFrame, as_text: tuple[str, ...] = ()) -> None:
+    def __init__(self, source: Any, as_text: tuple[str, ...] = ()) -> None:
+        """`source` is a list of files, or a lazy frame."""
         self.source = source
         first = next(self._blocks(as_text), None)
         if first is None:
@@ -77,7 +82,14 @@ class Parts:
         self._first = first[0]
         self._schema = dict(self._first.frame.schema)
         # Text stays text in a block whose values all happen to look like numbers.
-        self._as_text = (*as_text, *(name for name, kind in self._schema.items() if kind == pl.String and name not in self._first.problems))
+        self._as_text = (
+            *as_text,
+            *(
+                name
+                for name, kind in self._schema.items()
+                if kind == pl.String and name not in self._first.problems
+            ),
+        )
 
     def _blocks(self, as_text: Collection[str]) -> Iterator[tuple[Sheet, str]]:
         if isinstance(self.source, pl.LazyFrame):
@@ -88,6 +100,12 @@ class Parts:
         for path in self.source:
             for sheet in read_blocks(path, cells=BLOCK_CELLS, as_text=as_text):
                 yield sheet, path.name
+
+    def of_file(self, path: Path) -> "Parts":
+        """One of the files, still held to the first block's columns."""
+        one = copy.copy(self)
+        one.source = [path]
+        return one
 
     def first(self) -> Table:
         return from_sheet(self._first)
@@ -112,7 +130,10 @@ class Parts:
         problems = dict(sheet.problems)
         for column in columns:
             if (column.dtype == pl.String) != (self._schema[column.name] == pl.String):
-                cause = problems.get(column.name) or f"column {column.name!r} holds text in some parts and not in others"
+                cause = (
+                    problems.get(column.name)
+                    or f"column {column.name!r} holds text in some parts and not in others"
+                )
                 problems[column.name] = f"in {file!r}, {cause}"
         return replace(sheet, frame=pl.DataFrame(columns), problems=problems)
 
@@ -128,7 +149,9 @@ class DaskParts:
     frame: Any
 
     def first(self) -> Table:
-        return from_pandas(self.frame.head(10_000, npartitions=-1 if self.frame.npartitions < 4 else 4))
+        return from_pandas(
+            self.frame.head(10_000, npartitions=-1 if self.frame.npartitions < 4 else 4)
+        )
 
     def map(self, function: Callable[[Table], Result]) -> list[Result]:
         from dask import delayed
@@ -153,5 +176,11 @@ def _visit_partition(
 def check_same_columns(found: list[str], expected: list[str], part: str) -> None:
     lacking, extra = sorted(set(expected) - set(found)), sorted(set(found) - set(expected))
     if lacking or extra:
-        differences = [f"{verb} {listing(names)}" for verb, names in (("lacks", lacking), ("adds", extra)) if names]
-        raise InputError(f"{part} has other columns than the first part: it {' and '.join(differences)}")
+        differences = [
+            f"{verb} {listing(names)}"
+            for verb, names in (("lacks", lacking), ("adds", extra))
+            if names
+        ]
+        raise InputError(
+            f"{part} has other columns than the first part: it {' and '.join(differences)}"
+        )

@@ -48,7 +48,11 @@ def spelling(name: str) -> frozenset[str]:
 
 
 def make_plan(
-    table: Table, request: Request, target: str | None, weights: str | None, empty: Mapping[str, str]
+    table: Table,
+    request: Request,
+    target: str | None,
+    weights: str | None,
+    empty: Mapping[str, str],
 ) -> Plan:
     """`empty` names the columns that turned out to have no values."""
     for name in request.categorical:
@@ -58,7 +62,9 @@ def make_plan(
     is_formula = target is not None and target not in table.names and "~" in target
     taken = [name for name in (None if is_formula else target, weights) if name is not None]
     left_out = {*taken, *(name for name in request.exclude if name in table.names)}
-    set_aside = _unusable(table, request, left_out) | {k: v for k, v in empty.items() if k not in left_out}
+    set_aside = _unusable(table, request, left_out) | {
+        k: v for k, v in empty.items() if k not in left_out
+    }
     for name in request.include:
         if name in set_aside or name in taken:
             role = set_aside.get(name, "the response or the weights")
@@ -71,19 +77,28 @@ def make_plan(
 
     if is_formula:
         if len(positions) > MOST_FORMULA_COLUMNS:
-            raise InputError(f"a formula can be used with at most {MOST_FORMULA_COLUMNS:,} columns; name the target instead")
+            raise InputError(
+                f"a formula can be used with at most {MOST_FORMULA_COLUMNS:,} columns; name the target instead"
+            )
         response, terms, intercept = parse_formula(str(target), [table.names[j] for j in positions])
         spellings = {spelling(term_name(term)) for term in terms}
         unmatched = [name for name in unmatched if spelling(name) not in spellings]
         barred = [spelling(name) for name in request.exclude]
         terms = [
-            term for term in terms
+            term
+            for term in terms
             if not any(name <= spelling(term_name(term)) for name in barred)
             and not any(name in request.exclude for source in term for name in source.inputs)
         ]
         is_plain = [len(t) == 1 and t[0].is_column and t[0].text not in special for t in terms]
         built = {place: term for place, term in enumerate(terms) if not is_plain[place]}
-        positions = np.array([-1 if place in built else table.position(term[0].text) for place, term in enumerate(terms)], dtype=np.int64)
+        positions = np.array(
+            [
+                -1 if place in built else table.position(term[0].text)
+                for place, term in enumerate(terms)
+            ],
+            dtype=np.int64,
+        )
         used = {name for term in [(response,), *terms] for source in term for name in source.inputs}
         set_aside = {name: reason for name, reason in set_aside.items() if name not in used}
         for name in (used & table.set_aside.keys()) - set(request.categorical):
@@ -91,13 +106,23 @@ def make_plan(
     else:
         response, intercept = None if target is None else Source(target), True
         places = [table.position(name) for name in special]
-        built = {int(positions.searchsorted(j)): (Source(table.names[j]),) for j in sorted(places) if is_candidate[j]}
+        built = {
+            int(positions.searchsorted(j)): (Source(table.names[j]),)
+            for j in sorted(places)
+            if is_candidate[j]
+        }
         positions[list(built)] = -1
     if unmatched and not request.expand:
         raise unknown_name("column", unmatched[0], table.names)
     return Plan(
-        response, weights, positions, built, frozenset(request.categorical),
-        intercept and request.intercept, set_aside, tuple(unmatched),
+        response,
+        weights,
+        positions,
+        built,
+        frozenset(request.categorical),
+        intercept and request.intercept,
+        set_aside,
+        tuple(unmatched),
     )
 
 

@@ -1,7 +1,7 @@
 """What a user asked for, and what was made of the data."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -17,6 +17,21 @@ class Request:
     loss: str = "squared"
     sheet: str | None = None
     covariates: Any = None  # a frame of further columns, which are forced in
+
+    def by_name(self, names: Container[str]) -> "Request":
+        """With each whole number j in a list of terms replaced by the column "j", or else "xj"."""
+
+        def named(terms: tuple[Any, ...]) -> tuple[str, ...]:
+            return tuple(
+                str(t) if isinstance(t, str) or str(t) in names else f"x{t}" for t in terms
+            )
+
+        return replace(
+            self,
+            include=named(self.include),
+            exclude=named(self.exclude),
+            categorical=named(self.categorical),
+        )
 
 
 @dataclass(frozen=True)

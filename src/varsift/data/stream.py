@@ -14,8 +14,7 @@ from varsift.data.build import Builder, check_response, describe, resolve_terms
 from varsift.data.design import Design, MemoryDesign, Result, merge_reductions, reduce_block
 from varsift.data.encoding import Encoding, Levels, find_levels
 from varsift.data.gaps import Gaps, check_enough_rows, empty_columns, find_gaps
-from varsift.data.inputs import MATRIX_FILES, is_path
-from varsift.data.matrices import is_instance
+from varsift.data.inputs import MATRIX_FILES, is_lazy, is_path
 from varsift.data.plan import Plan, make_plan
 from varsift.data.request import Request
 from varsift.data.table import Table
@@ -49,7 +48,9 @@ class StreamedDesign(Design):
 
     def in_memory(self) -> MemoryDesign:
         if self.n * self.layout.size > MOST_LOADED_CELLS:
-            raise InputError(f"this needs all the rows in memory, and they have over {MOST_LOADED_CELLS:,} cells; use a sample")
+            raise InputError(
+                f"this needs all the rows in memory, and they have over {MOST_LOADED_CELLS:,} cells; use a sample"
+            )
         return self.builder().design(check=True)
 
 
@@ -67,10 +68,9 @@ class Digest(NamedTuple):
 def streamed_design(data: Any, request: Request) -> StreamedDesign | None:
     """None where the data is small or wide, or the request needs the rows in memory."""
     is_file = is_path(data) and Path(data).suffix not in MATRIX_FILES
-    is_lazy = is_instance(data, "polars", "LazyFrame") or is_instance(data, "dask.dataframe", "DataFrame")
     is_named = isinstance(request.target, str) and isinstance(request.weights, str | None)
     is_plain = request.loss == "squared" and not request.expand and request.covariates is None
-    if not ((is_file or is_lazy) and is_named and is_plain and request.sheet is None):
+    if not ((is_file or is_lazy(data)) and is_named and is_plain and request.sheet is None):
         return None
 
     from varsift.data.parts import open_parts
@@ -79,6 +79,7 @@ def streamed_design(data: Any, request: Request) -> StreamedDesign | None:
     if blocks is None:
         return None
     first = blocks.first()
+    request = request.by_name(first.names)
     plan = make_plan(first, request, request.target, request.weights, {})
     sources = [plan.response, *(source for term in plan.built.values() for source in term)]
     if any(source and not source.is_column and source.expression.learns for source in sources):
@@ -86,7 +87,9 @@ def streamed_design(data: Any, request: Request) -> StreamedDesign | None:
     return _reduce(blocks, first, plan, request, partial(Builder, data, request))
 
 
-def _reduce(blocks: Blocks, first: Table, plan: Plan, request: Request, builder: Callable[[], Builder]) -> StreamedDesign:
+def _reduce(
+    blocks: Blocks, first: Table, plan: Plan, request: Request, builder: Callable[[], Builder]
+) -> StreamedDesign:
     """The first block's levels are the guess. If the pass finds others, or empty columns, it is repeated."""
     sample = _complete(first, find_gaps(first, plan, check_plain=True))
     levels = find_levels(sample, plan)
@@ -96,20 +99,33 @@ def _reduce(blocks: Blocks, first: Table, plan: Plan, request: Request, builder:
         digests = blocks.map(partial(_digest, encoding))
         read, used, zero_weights = (sum(digest[part] for digest in digests) for part in range(3))
         missing = dict(sum((Counter(digest.missing) for digest in digests), Counter[str]()))
-        if empty := {k: v for k, v in empty_columns(missing, read, plan).items() if k not in plan.set_aside}:
-            if (narrower := make_plan(first, request, request.target, request.weights, empty)).set_aside != plan.set_aside:
+        if empty := {
+            k: v for k, v in empty_columns(missing, read, plan).items() if k not in plan.set_aside
+        }:
+            if (
+                narrower := make_plan(first, request, request.target, request.weights, empty)
+            ).set_aside != plan.set_aside:
                 return _reduce(blocks, first, narrower, request, builder)
         check_enough_rows(read, used, zero_weights, missing, plan)
         levels = {source: _all_levels(source, first, digests) for source in known}
         if levels == known:
             break
 
-    factor, extremes = merge_reductions([digest.reduction for digest in digests if digest.reduction])
+    factor, extremes = merge_reductions(
+        [digest.reduction for digest in digests if digest.reduction]
+    )
     check_response(encoding.response.name, extremes.lows[-1], extremes.highs[-1], plan.intercept)
     notes = [f"{zero_weights:,} rows have weight 0"] * bool(zero_weights)
     design = StreamedDesign(
-        encoding, encoding.layout, *resolve_terms(encoding, encoding.layout, request, plan), plan.intercept,
-        encoding.response, describe(first, encoding, read, used, missing, notes), blocks, encoding, builder,
+        encoding,
+        encoding.layout,
+        *resolve_terms(encoding, encoding.layout, request, plan),
+        plan.intercept,
+        encoding.response,
+        describe(first, encoding, read, used, missing, notes),
+        blocks,
+        encoding,
+        builder,
     )
     design.__dict__["reduction"] = factor, extremes
     return design
@@ -122,7 +138,11 @@ def _all_levels(source: Source, first: Table, digests: list[Digest]) -> tuple[st
     if not texts:
         return tuple(sorted(levels, key=float))
     declared = first.categories(texts[0]).levels
-    return tuple(level for level in declared if level in levels) if levels <= set(declared) else tuple(sorted(levels))
+    return (
+        tuple(level for level in declared if level in levels)
+        if levels <= set(declared)
+        else tuple(sorted(levels))
+    )
 
 
 def _complete(table: Table, gaps: Gaps) -> Table:
@@ -134,15 +154,25 @@ def _digest(encoding: Encoding, table: Table) -> Digest:
     gaps = find_gaps(table, plan, check_plain=True)
     used = _complete(table, gaps)
     levels, reduction = find_levels(used, plan) if used.n else {}, None
-    if used.n and all(set(found) <= set(encoding.levels[source]) for source, found in levels.items()):
-        reduction = merge_reductions(_map(encoding, partial(reduce_block, plan.intercept), range(encoding.layout.size), used))
+    if used.n and all(
+        set(found) <= set(encoding.levels[source]) for source, found in levels.items()
+    ):
+        reduction = merge_reductions(
+            _map(encoding, partial(reduce_block, plan.intercept), range(encoding.layout.size), used)
+        )
     return Digest(table.n, used.n, gaps.zero_weights, gaps.missing, levels, reduction)
 
 
-def _visit(encoding: Encoding, function: Callable[..., Result], columns: Indices, table: Table) -> list[Result]:
+def _visit(
+    encoding: Encoding, function: Callable[..., Result], columns: Indices, table: Table
+) -> list[Result]:
     used = _complete(table, find_gaps(table, encoding.plan, check_plain=True))
     return _map(encoding, function, columns, used) if used.n else []
 
 
-def _map(encoding: Encoding, function: Callable[..., Result], columns: Indices, used: Table) -> list[Result]:
-    return encoding.columns(used).map_rows(function, columns, encoding.y(used), encoding.weights(used))
+def _map(
+    encoding: Encoding, function: Callable[..., Result], columns: Indices, used: Table
+) -> list[Result]:
+    return encoding.columns(used).map_rows(
+        function, columns, encoding.y(used), encoding.weights(used)
+    )

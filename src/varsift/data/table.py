@@ -74,7 +74,9 @@ class Table:
         slot = self.slots[self.position(name)]
         if slot < 0:
             held = self.set_aside.get(name, "text")
-            raise InputError(self.problems.get(name) or f"column {name!r} holds {held}, not numbers")
+            raise InputError(
+                self.problems.get(name) or f"column {name!r} holds {held}, not numbers"
+            )
         values = self.numbers.take([slot])[0]
         if offset and name in self.big_integers:
             integers = self.big_integers[name]
@@ -101,7 +103,9 @@ class Table:
     def beside(self, other: "Table") -> "Table":
         """This table's columns and then the other's."""
         if other.n != self.n:
-            raise InputError(f"the included columns have {other.n:,} rows, but the data has {self.n:,}")
+            raise InputError(
+                f"the included columns have {other.n:,} rows, but the data has {self.n:,}"
+            )
         later_slots = np.where(other.slots < 0, -1, other.slots + self.numbers.shape[1])
         return replace(
             self,
@@ -117,4 +121,6 @@ class Table:
 
 def is_beyond_floats(integers: Array) -> Array:
     """For each column of integers, whether a float would round some of its values."""
-    return (integers.max(axis=0, initial=0) > EXACT_INTEGERS) | (integers.min(axis=0, initial=0) < -EXACT_INTEGERS)
+    return (integers.max(axis=0, initial=0) > EXACT_INTEGERS) | (
+        integers.min(axis=0, initial=0) < -EXACT_INTEGERS
+    )

@@ -82,7 +82,9 @@ class Category:
                 f"the model has not seen; it knows {listing(self.levels)}"
             )
         code_of = {level: code for code, level in enumerate(found.levels)}
-        indicators = found.codes == np.array([code_of.get(level, -2) for level in self.coded])[:, None]
+        indicators = (
+            found.codes == np.array([code_of.get(level, -2) for level in self.coded])[:, None]
+        )
         if found.codes.min(initial=0) < 0:
             return np.where(found.codes < 0, np.nan, indicators)
         return indicators.view(np.int8)
@@ -98,10 +100,6 @@ class Lagged:
 
     variable: Number | Category
     lag: int
-
-    @property
-    def source(self) -> Source:
-        return self.variable.source
 
     @property
     def labels(self) -> list[str]:
@@ -159,6 +157,21 @@ class Term:
         return [self.name] if has_powers else labels
 
     @property
+    def _data_factors(self) -> list[Number | Category]:
+        variables = (f.variable if isinstance(f, Lagged) else f for f in self.factors)
+        return [variable for variable in variables if isinstance(variable, Number | Category)]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that it is made from."""
+        return [name for factor in self._data_factors for name in factor.source.inputs]
+
+    @property
+    def text_inputs(self) -> list[str]:
+        texts = (f for f in self._data_factors if isinstance(f, Category) and f.is_text)
+        return [name for factor in texts for name in factor.source.inputs]
+
+    @property
     def offset(self) -> int:
         """What was taken off the term's one column."""
         first = self.factors[0]
@@ -181,4 +194,7 @@ class Term:
                 options.append([factor])  # type: ignore[list-item]
             else:
                 raise InputError(f"{self.name} has several columns, so it can't be expanded")
-        return [Term(label, factors) for label, factors in zip(self.labels, product(*options), strict=True)]
+        return [
+            Term(label, factors)
+            for label, factors in zip(self.labels, product(*options), strict=True)
+        ]

@@ -56,7 +56,9 @@ def _is_row(array: Any, index: Any, *dtypes: Any) -> bool:
 
 _declare(jit.chunks, lambda start, stop: chunk_iterator)
 _declare(jit.zeros, lambda: vector)
-_declare(operator.getitem, lambda a, j: vector if _is_row(a, j, types.float64, types.int8) else None)
+_declare(
+    operator.getitem, lambda a, j: vector if _is_row(a, j, types.float64, types.int8) else None
+)
 _declare(operator.setitem, lambda a, j, _: types.none if _is_row(a, j, types.float64) else None)
 
 
@@ -88,7 +90,9 @@ def _as_vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if kind == vector:
         return value
     number = context.cast(builder, value, kind, types.float64)
-    return _shuffle(builder, builder.insert_element(VECTOR(None), number, INDEX(0)), [0] * jit.LANES)
+    return _shuffle(
+        builder, builder.insert_element(VECTOR(None), number, INDEX(0)), [0] * jit.LANES
+    )
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:

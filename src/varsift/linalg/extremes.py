@@ -20,7 +20,10 @@ class Extremes(NamedTuple):
     @classmethod
     def of(cls, columns: Floats, y: Floats, weights: Floats | None) -> "Extremes":
         roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
-        lows, highs = np.append(columns.min(axis=1), y.min()), np.append(columns.max(axis=1), y.max())
+        lows, highs = (
+            np.append(columns.min(axis=1), y.min()),
+            np.append(columns.max(axis=1), y.max()),
+        )
         return cls(lows, highs, np.append(columns @ roots, y @ roots), roots.sum(), roots.max())
 
     @classmethod
@@ -28,7 +31,9 @@ class Extremes(NamedTuple):
         lows, highs, sums, totals, roots = (np.array(values) for values in zip(*parts, strict=True))
         return cls(lows.min(axis=0), highs.max(axis=0), sums.sum(axis=0), totals.sum(), roots.max())
 
-    def of_combination(self, columns: Indices, slopes: Floats, means: Floats) -> tuple[float, float]:
+    def of_combination(
+        self, columns: Indices, slopes: Floats, means: Floats
+    ) -> tuple[float, float]:
         """The sum of root·slopes·(x − means) over the rows, and a bound on its size in any one."""
         reach = np.maximum(self.highs[columns] - means, means - self.lows[columns])
         total = slopes @ (self.root_sums[columns] - self.roots_total * means)

@@ -60,7 +60,9 @@ class Factor:
     def of_standardised(cls, columns: Floats, y: Floats, dimensions: int) -> "Factor":
         """The factor of columns that are already centred, weighted and scaled."""
         root = np.pad(_compress(np.vstack([columns, y])), ((0, 0), (0, 1)))
-        return cls(root, np.ones(len(root)), np.zeros(len(root)), dimensions, dimensions, 0.0, False)
+        return cls(
+            root, np.ones(len(root)), np.zeros(len(root)), dimensions, dimensions, 0.0, False
+        )
 
     @classmethod
     def merge(cls, parts: Sequence["Factor"]) -> "Factor":

@@ -52,7 +52,9 @@ def minimise(loss: Loss, basis: Floats, start: Floats) -> LossFit:
             length /= 2
         else:
             break
-        if promise < CONVERGED * (1 + total) or (isinstance(loss, Logistic) and total < SEPARATED_LOSS):
+        if promise < CONVERGED * (1 + total) or (
+            isinstance(loss, Logistic) and total < SEPARATED_LOSS
+        ):
             break
     return LossFit(loss, predictor, total)
 

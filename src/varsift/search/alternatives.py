@@ -28,5 +28,11 @@ def branching(selector: Selector, depth: int, limit: int | None) -> list[Run]:
         for run in runs:
             if run.added:
                 found.setdefault(frozenset(run.terms), run)
-        level = list(dict.fromkeys(excluded | {member} for excluded, run in zip(level, runs, strict=True) for member in run.selected))
+        level = list(
+            dict.fromkeys(
+                excluded | {member}
+                for excluded, run in zip(level, runs, strict=True)
+                for member in run.selected
+            )
+        )
     return sorted(found.values(), key=lambda run: (run.rss, sorted(run.terms)))[:limit]

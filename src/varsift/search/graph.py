@@ -34,14 +34,19 @@ def find_edges(selector: Selector, columns: Floats, nodes: Ints, repeat: bool) -
             selector.select(runs, columns[list(excluded)])
             for node, run in zip(list(excluded), runs, strict=True):
                 competitors = run.pool - run.added + 1
-                edges += [Edge(node, *member, competitors) for member in zip(run.selected, run.member_log_p, strict=True)]
+                edges += [
+                    Edge(node, *member, competitors)
+                    for member in zip(run.selected, run.member_log_p, strict=True)
+                ]
                 excluded[node] += run.selected
                 if not (repeat and run.added):
                     del excluded[node]
         return edges
 
     tasks = spans(len(nodes), min(NODES_PER_TASK, max(CELLS_PER_TASK // len(columns), 16)))
-    return sorted(edge for edges in parallel_map(search, tasks, "Finding neighbours") for edge in edges)
+    return sorted(
+        edge for edges in parallel_map(search, tasks, "Finding neighbours") for edge in edges
+    )
 
 
 def _may_have_a_neighbour(columns: Floats, selector: Selector) -> Ints:

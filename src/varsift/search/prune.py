@@ -16,8 +16,13 @@ Exhaustive = Callable[[list[int]], list[int]]
 
 
 def prune(
-    members: Members, layout: Layout, forced: Sequence[int], selected: Sequence[int],
-    threshold: Threshold, pool: int, exhaustive: Exhaustive | None,
+    members: Members,
+    layout: Layout,
+    forced: Sequence[int],
+    selected: Sequence[int],
+    threshold: Threshold,
+    pool: int,
+    exhaustive: Exhaustive | None,
 ) -> list[int]:
     """Subsets are tried in order of loss, so the first valid one is the best, and it is usually near.
 
@@ -29,7 +34,12 @@ def prune(
         if not tested:
             return True, tested, *members(forced, tested)[1:]
         _, without, log_p = members([*forced, *terms], tested)
-        return bool(log_p.max() <= threshold.log_cutoff(pool - len(terms) + 1)), tested, without, log_p
+        return (
+            bool(log_p.max() <= threshold.log_cutoff(pool - len(terms) + 1)),
+            tested,
+            without,
+            log_p,
+        )
 
     def best_first(start: tuple[int, ...]) -> list[int] | None:
         queue, seen = [(0.0, start)], {start}

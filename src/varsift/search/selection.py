@@ -49,7 +49,9 @@ class Selector:
         self.select([run], consume=True)
         return run
 
-    def select(self, runs: list[Run], responses: Floats | None = None, consume: bool = False) -> None:
+    def select(
+        self, runs: list[Run], responses: Floats | None = None, consume: bool = False
+    ) -> None:
         """Complete the runs. With `responses`, each has its own, standardised as the pool's is."""
         if self.losses is not None:
             for run in runs:
@@ -59,15 +61,29 @@ class Selector:
             return
         batch = max(MOST_BATCH_CELLS // max(self.pool.width, 16 * self.pool.n), 1)
         for first in range(0, len(runs), batch):
-            some, own = runs[first : first + batch], None if responses is None else responses[first : first + batch]
+            some, own = (
+                runs[first : first + batch],
+                None if responses is None else responses[first : first + batch],
+            )
             lookahead = self.lookahead if responses is None else None
             forward(
-                SquaredFits(self.pool, self.layout, self.dimensions, some, lookahead=lookahead, responses=own, consume=consume),
-                some, self.rule,
+                SquaredFits(
+                    self.pool,
+                    self.layout,
+                    self.dimensions,
+                    some,
+                    lookahead=lookahead,
+                    responses=own,
+                    consume=consume,
+                ),
+                some,
+                self.rule,
             )
         for place, run in enumerate(runs):
             if self.rule.prune and run.added and not self._is_plainly_valid(run):
-                self._prune_by_squares(run, self.pool.response if responses is None else responses[place])
+                self._prune_by_squares(
+                    run, self.pool.response if responses is None else responses[place]
+                )
 
     def _is_plainly_valid(self, run: Run) -> bool:
         cutoff = self.rule.threshold.log_cutoff(run.pool - run.added + 1)
@@ -76,35 +92,53 @@ class Selector:
     def _prune_by_squares(self, run: Run, response: Floats) -> None:
         terms = sorted(run.terms)
         layout, place = self.layout.narrowed(terms), {term: at for at, term in enumerate(terms)}
-        factor = Factor.of_standardised(self.pool.take(self.layout.columns(terms))[0], response, self.dimensions)
+        factor = Factor.of_standardised(
+            self.pool.take(self.layout.columns(terms))[0], response, self.dimensions
+        )
         forced = [place[term] for term in self.forced]
 
         def members(present: Sequence[int], tested: Sequence[int]) -> tuple[float, Floats, Floats]:
             solution = Solution(factor, layout.columns(present))
             moves = removals(solution, layout, tested)
-            return solution.rss, moves.rss, log_p_of_fall(solution.rss, moves.change, solution.df, moves.widths)
+            return (
+                solution.rss,
+                moves.rss,
+                log_p_of_fall(solution.rss, moves.change, solution.df, moves.widths),
+            )
 
         def exhaustive(free: list[int]) -> list[int]:
             valid = find_valid(factor, layout, forced, free, self.rule.threshold, run.pool)
             return valid.members(0) if len(valid.masks) else []
 
         selected = [place[term] for term in run.terms[len(forced) :]]
-        kept = set(prune(members, layout, forced, selected, self.rule.threshold, run.pool, exhaustive))
+        kept = set(
+            prune(members, layout, forced, selected, self.rule.threshold, run.pool, exhaustive)
+        )
         while leaving := layout.removable([*forced, *selected], [*forced, *kept]):
             _, rss, log_p = members([*forced, *selected], leaving)
             weakest = int(log_p.argmax())
             selected.remove(leaving[weakest])
             run.drop(terms[leaving[weakest]], float(rss[weakest]), float(log_p[weakest]))
+        run.df = Solution(factor, layout.columns([*forced, *selected])).df
         run.member_log_p = members([*forced, *selected], selected)[2].tolist()
 
     def _prune_by_loss(self, run: Run, fits: LossFits, losses: LossModels) -> None:
         members, forced = partial(losses.members, fits.fit.loss), self.forced
-        run.rss = losses.rss(fits.fit)
+        run.rss, run.df = losses.rss(fits.fit), fits.df
         if not self.rule.prune or not run.added:
             return
-        kept = prune(members, self.layout, forced, run.terms[len(forced) :], self.rule.threshold, run.pool, None)
+        kept = prune(
+            members,
+            self.layout,
+            forced,
+            run.terms[len(forced) :],
+            self.rule.threshold,
+            run.pool,
+            None,
+        )
         while leaving := self.layout.removable(run.terms, [*forced, *kept]):
             log_p = members(run.terms, leaving)[2]
             weakest = leaving[int(np.argmax(log_p))]
             rss = losses.rss(losses.settled([term for term in run.terms if term != weakest]))
             run.drop(weakest, rss, float(log_p.max()))
+            run.df = losses.pool.n - len(losses.basis(run.terms))

@@ -16,7 +16,9 @@ from varsift.threads import report
 
 
 class Stepwise:
-    def __init__(self, factor: Factor, layout: Layout, forced: Sequence[int], direction: str) -> None:
+    def __init__(
+        self, factor: Factor, layout: Layout, forced: Sequence[int], direction: str
+    ) -> None:
         self.factor, self.layout, self.forced, self.direction = factor, layout, forced, direction
         self.terms = list(forced)
         if direction == "backward":
@@ -40,7 +42,10 @@ class Stepwise:
         while True:
             rank = self.solution.rank
             best_score, best = (slope[rank] * self.solution.rss + offset[rank]) * (1 - TIE), None
-            for action, sign, moves in ("drop", -1, self._removals()), ("add", 1, self._additions()):
+            for action, sign, moves in (
+                ("drop", -1, self._removals()),
+                ("add", 1, self._additions()),
+            ):
                 if moves is None:
                     continue
                 sizes = rank + sign * moves.widths
@@ -61,12 +66,16 @@ class Stepwise:
         while True:
             action, moves = "drop", self._removals()
             if moves is not None:
-                log_p = log_p_of_fall(self.solution.rss, moves.change, self.solution.df, moves.widths)
+                log_p = log_p_of_fall(
+                    self.solution.rss, moves.change, self.solution.df, moves.widths
+                )
                 place = _best(-log_p, last=True)
             if moves is None or log_p[place] <= math.log(remove):
                 action, moves = "add", self._additions()
                 if moves is not None:
-                    log_p = log_p_of_fall(moves.rss, moves.change, self.solution.df - moves.widths, moves.widths)
+                    log_p = log_p_of_fall(
+                        moves.rss, moves.change, self.solution.df - moves.widths, moves.widths
+                    )
                     place = _best(log_p, last=False)
                 if moves is None or log_p[place] >= math.log(enter):
                     return "no term passes the test to enter or to leave"
@@ -83,12 +92,16 @@ class Stepwise:
         return moves if len(moves.terms) else None
 
     def _removals(self) -> Moves | None:
-        terms = [] if self.direction == "forward" else self.layout.removable(self.terms, self.forced)
+        terms = (
+            [] if self.direction == "forward" else self.layout.removable(self.terms, self.forced)
+        )
         return removals(self.solution, self.layout, sorted(terms)) if terms else None
 
     def _make(self, action: str, moves: Moves, place: int) -> None:
         term, width, before = int(moves.terms[place]), int(moves.widths[place]), self.solution
-        self.terms = [*self.terms, term] if action == "add" else [t for t in self.terms if t != term]
+        self.terms = (
+            [*self.terms, term] if action == "add" else [t for t in self.terms if t != term]
+        )
         self.solution = Solution(self.factor, self.layout.columns(self.terms))
         df = min(before.df, self.solution.df)
         self._moves.append((action, term, before.rss, float(moves.change[place]), df, width))

@@ -38,8 +38,13 @@ class ValidSubsets(NamedTuple):
 
 
 def find_valid(
-    factor: Factor, layout: Layout, forced: Sequence[int], terms: Sequence[int],
-    threshold: Threshold, pool: int, maximal: bool = False,
+    factor: Factor,
+    layout: Layout,
+    forced: Sequence[int],
+    terms: Sequence[int],
+    threshold: Threshold,
+    pool: int,
+    maximal: bool = False,
 ) -> ValidSubsets:
     """The valid non-empty subsets of `terms`, each taken together with the forced ones."""
     base = Solution(factor, layout.columns(forced))
@@ -48,7 +53,9 @@ def find_valid(
     bit_of = {term: 1 << bit for bit, term in enumerate(terms)}
     needs = [sum(bit_of.get(part, 0) for part in layout.parts.get(term, ())) for term in terms]
     widest = max((layout.width(term) for term in terms), default=1)
-    least_ratio = _least_ratios(threshold, pool, len(terms), factor.dimensions, int(sizes.max()), widest)
+    least_ratio = _least_ratios(
+        threshold, pool, len(terms), factor.dimensions, int(sizes.max()), widest
+    )
 
     def survivors(span: slice) -> Ints:
         masks = np.arange(max(span.start, 1), span.stop)
@@ -66,7 +73,9 @@ def find_valid(
             masks = masks[~is_tested]
         return masks
 
-    masks = np.concatenate(parallel_map(survivors, spans(len(rss), TESTS_PER_TASK), "Testing subsets"))
+    masks = np.concatenate(
+        parallel_map(survivors, spans(len(rss), TESTS_PER_TASK), "Testing subsets")
+    )
     if maximal:
         masks = masks[~_is_inside_another(masks, len(terms))]
     masks = masks[::-1]
@@ -75,7 +84,9 @@ def find_valid(
     return ValidSubsets(terms, masks, rss[masks], sizes[masks])
 
 
-def _least_ratios(threshold: Threshold, pool: int, count: int, dimensions: int, rank: int, widest: int) -> Floats:
+def _least_ratios(
+    threshold: Threshold, pool: int, count: int, dimensions: int, rank: int, widest: int
+) -> Floats:
     """By number of members, size and width: how far dropping a member must raise the RSS."""
     cutoffs = np.array([threshold.cutoff(pool - members + 1) for members in range(count + 1)])
     df, widths = dimensions - np.arange(rank + 1)[:, None], np.arange(widest + 1)
@@ -96,7 +107,9 @@ def _is_inside_another(masks: Ints, count: int) -> Flags:
     return inside
 
 
-def _all_subsets(factor: Factor, layout: Layout, base: Solution, terms: list[int]) -> tuple[Floats, Array]:
+def _all_subsets(
+    factor: Factor, layout: Layout, base: Solution, terms: list[int]
+) -> tuple[Floats, Array]:
     """The RSS and rank of every subset. The first term is the highest bit of the index."""
     widths = [layout.width(term) for term in terms]
     left = base.residualise([*layout.columns(terms), factor.width])[0]
@@ -106,10 +119,15 @@ def _all_subsets(factor: Factor, layout: Layout, base: Solution, terms: list[int
     floors = np.full((count, 1), ZERO_RSS)
     split = max(len(terms) - TERMS_PER_TASK, 0)
     top = _branch(triangle, floors, np.full(1, base.rank, np.int16), widths[:split])
-    rss, ranks = np.empty((1 << split, 1 << len(terms) - split)), np.empty((1 << split, 1 << len(terms) - split), np.int16)
+    rss, ranks = (
+        np.empty((1 << split, 1 << len(terms) - split)),
+        np.empty((1 << split, 1 << len(terms) - split), np.int16),
+    )
 
     def complete(head: int) -> None:
-        triangles, _, ranks[head] = _branch(*(part[..., head : head + 1] for part in top), widths[split:])
+        triangles, _, ranks[head] = _branch(
+            *(part[..., head : head + 1] for part in top), widths[split:]
+        )
         np.square(triangles[0, 0], out=rss[head])
         rss[head, rss[head] <= ZERO_RSS] = 0.0
 
@@ -117,7 +135,9 @@ def _all_subsets(factor: Factor, layout: Layout, base: Solution, terms: list[int
     return rss.ravel(), ranks.ravel()
 
 
-def _branch(triangles: Floats, floors: Floats, ranks: Array, widths: list[int]) -> tuple[Floats, Floats, Array]:
+def _branch(
+    triangles: Floats, floors: Floats, ranks: Array, widths: list[int]
+) -> tuple[Floats, Floats, Array]:
     """Decide each term both ways. The stack runs along the last axis, so rotations vectorise."""
     for width in widths:
         dropped, taken, taken_floors, taken_ranks = triangles, triangles, floors, ranks
@@ -130,7 +150,11 @@ def _branch(triangles: Floats, floors: Floats, ranks: Array, widths: list[int]) 
             taken_floors = taken_floors[1:] + growth * taken[0, 1:] ** 2
             taken_ranks = taken_ranks + independent
             rest = taken[1:, 1:]
-            taken = rest if independent.all() else np.where(independent, rest, _without_first_column(taken))
+            taken = (
+                rest
+                if independent.all()
+                else np.where(independent, rest, _without_first_column(taken))
+            )
         triangles, floors = _interleave(dropped, taken), _interleave(floors[width:], taken_floors)
         ranks = _interleave(ranks, taken_ranks)
     return triangles, floors, ranks
@@ -151,6 +175,9 @@ def _without_first_column(triangles: Floats) -> Floats:
         if row + 1 < len(rest):
             is_zero = length == 0
             cosine, sine = (own[0] + is_zero) / (length + is_zero), spare[0] / (length + is_zero)
-            own[1:], spare = cosine * own[1:] + sine * spare[1:], cosine * spare[1:] - sine * own[1:]
+            own[1:], spare = (
+                cosine * own[1:] + sine * spare[1:],
+                cosine * spare[1:] - sine * own[1:],
+            )
         own[0] = length
     return rest

@@ -45,6 +45,7 @@ class Run:
     stop_reason: str = ""
     runner_up: Step | None = None
     rss: float = math.nan
+    df: int = 0
     member_log_p: list[float] = field(default_factory=list)  # of `selected`, where it comes cheaply
 
     @property
@@ -115,7 +116,11 @@ def _decide(fits: Fits, slot: int, run: Run, offer: Offer | None, rule: Rule) ->
         if not is_forced and offer.log_p > cutoff:
             run.runner_up = step
             break
-        if is_forced or not rule.guard or (log_p := rule.guard(fits, slot, run, offer, cutoff)) <= cutoff:
+        if (
+            is_forced
+            or not rule.guard
+            or (log_p := rule.guard(fits, slot, run, offer, cutoff)) <= cutoff
+        ):
             run.steps.append(step)
             run.terms.append(offer.term)
             run.added += 1

@@ -56,14 +56,18 @@ class LossModels:
     def settled(self, terms: Sequence[int]) -> LossFit:
         """The fit of these terms, with a scale of its own."""
         basis = self.basis(terms)
-        return with_settled_scale(self.fit(self.first_loss(), basis), basis, self.pool.n - len(basis))
+        return with_settled_scale(
+            self.fit(self.first_loss(), basis), basis, self.pool.n - len(basis)
+        )
 
     def rss(self, fit: LossFit) -> float:
         """The squared errors of the fitted values, as a share of the response's squares."""
         errors = (self.y - fit.loss.expected(fit.predictor)) / np.abs(self.y).max()
         return float(errors @ errors / np.sum((self.y / np.abs(self.y).max()) ** 2))
 
-    def members(self, loss: Loss, terms: Sequence[int], tested: Sequence[int]) -> tuple[float, Floats, Floats]:
+    def members(
+        self, loss: Loss, terms: Sequence[int], tested: Sequence[int]
+    ) -> tuple[float, Floats, Floats]:
         """The least loss; and for each tested member, the loss without it and its log P."""
         basis = self.basis(terms)
         fit = self.fit(loss, basis)
@@ -99,12 +103,16 @@ class LossFits:
         working_response = -loss.derivatives(predictor)[0] / weights
         intercept = pool.constant is not None
         weighted = Pool(pool.source, working_response, weights / weights.max(), intercept)
-        self._scores = SquaredFits(weighted, self.models.layout, pool.n - intercept, [self.run], consume=True)
+        self._scores = SquaredFits(
+            weighted, self.models.layout, pool.n - intercept, [self.run], consume=True
+        )
         self._offers: dict[int, Offer] = {}
         return [self.next_best(0, [])]
 
     def next_best(self, slot: int, skipped: list[int]) -> Offer | None:
-        ranked = sorted(self._scores.shortlist(0, skipped, SHORTLIST), key=lambda offer: offer.log_p)
+        ranked = sorted(
+            self._scores.shortlist(0, skipped, SHORTLIST), key=lambda offer: offer.log_p
+        )
         offers = [offer for o in ranked[:SHORTLIST] if (offer := self._refit(o.term)).width]
         least = min((offer.log_p for offer in offers), default=0.0)
         tied = (offer for offer in offers if math.isclose(offer.log_p, least, rel_tol=100 * TIE))
@@ -113,9 +121,14 @@ class LossFits:
     def _refit(self, term: int) -> Offer:
         if term not in self._offers:
             basis = self.models.basis([term], self.basis)
-            fit, width = minimise(self.fit.loss, basis, self.fit.predictor), len(basis) - len(self.basis)
+            fit, width = (
+                minimise(self.fit.loss, basis, self.fit.predictor),
+                len(basis) - len(self.basis),
+            )
             log_p = self.fit.log_p_of(fit, width)
-            self._offers[term] = Offer(term, width, self.df - width, self.models.rss(fit), log_p, fit)
+            self._offers[term] = Offer(
+                term, width, self.df - width, self.models.rss(fit), log_p, fit
+            )
         return self._offers[term]
 
     def guard_vectors(self, slot: int, offer: Offer) -> tuple[Floats, Floats]:

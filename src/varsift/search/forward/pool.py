@@ -21,7 +21,11 @@ class Pool:
     """
 
     def __init__(
-        self, source: Columns, y: Floats, weights: Floats | None, intercept: bool,
+        self,
+        source: Columns,
+        y: Floats,
+        weights: Floats | None,
+        intercept: bool,
         prescaled: bool = False,
     ) -> None:
         """`prescaled` says that the columns and y are already scaled as a factor's are."""
@@ -98,8 +102,13 @@ class Pool:
             rescaled.append(batch[extreme[batch]])
             their_lengths.append(np.maximum(units[extreme[batch]], 1e-300))
             units[extreme[batch]] = 1.0
-            self.norms[batch], self.floors[batch], self.cross[batch] = summarise(block, units, self.response)
-        self._extreme, self._extreme_lengths = np.concatenate(rescaled), np.concatenate(their_lengths)
+            self.norms[batch], self.floors[batch], self.cross[batch] = summarise(
+                block, units, self.response
+            )
+        self._extreme, self._extreme_lengths = (
+            np.concatenate(rescaled),
+            np.concatenate(their_lengths),
+        )
 
 
 def summarise(block: Floats, units: Floats, residual: Floats) -> tuple[Floats, Floats, Floats]:

@@ -34,18 +34,25 @@ class ReducedGuard:
         slopes[1, :-1] = after.coefficients + slopes[0, :-1]
         slopes /= factor.lengths[columns]
         means = factor.means[columns]
-        (r_sum, r_peak), (s_sum, s_peak) = (self.extremes.of_combination(columns, row, means) for row in slopes)
+        (r_sum, r_peak), (s_sum, s_peak) = (
+            self.extremes.of_combination(columns, row, means) for row in slopes
+        )
 
         fall = float(np.sum(after.triangle[before.rank : -1, -1] ** 2))
         scale = math.sqrt(max(before.rss - r_sum**2 / n, 0.0) / n * fall)
         if scale:
-            statistic, peak = (fall - r_sum * s_sum / n) / scale, (r_peak + abs(r_sum) / n) * s_peak / scale
+            statistic, peak = (
+                (fall - r_sum * s_sum / n) / scale,
+                (r_peak + abs(r_sum) / n) * s_peak / scale,
+            )
             if (bound := bernstein_log_p(statistic, peak, n, offer.df, offer.width)) <= enough:
                 return bound
         r, s = np.hstack(self.map_rows(partial(_combine, slopes, means), after.kept))
         return guard_log_p(r, s, offer.df, offer.width, enough)
 
 
-def _combine(slopes: Floats, means: Floats, values: Floats, y: Floats, weights: Floats | None) -> Floats:
+def _combine(
+    slopes: Floats, means: Floats, values: Floats, y: Floats, weights: Floats | None
+) -> Floats:
     combined = slopes @ (np.vstack([values, y]) - means[:, None])
     return combined if weights is None else combined * np.sqrt(weights)

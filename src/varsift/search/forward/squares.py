@@ -33,8 +33,15 @@ class SquaredFits:
     """All runs start with the same forced terms, and have the pool's response or else `responses`."""
 
     def __init__(
-        self, pool: Pool, layout: Layout, dimensions: int, runs: list[Run], *,
-        lookahead: Lookahead | None = None, responses: Floats | None = None, consume: bool = False,
+        self,
+        pool: Pool,
+        layout: Layout,
+        dimensions: int,
+        runs: list[Run],
+        *,
+        lookahead: Lookahead | None = None,
+        responses: Floats | None = None,
+        consume: bool = False,
     ) -> None:
         self.pool, self.layout, self.runs, self.lookahead = pool, layout, runs, lookahead
         count = len(runs)
@@ -101,7 +108,9 @@ class SquaredFits:
                 offers = sorted(offers + [o for o in tried if o.width], key=lambda o: o.rss)
                 offers = _drop_beaten(offers, count)
         by_width: dict[int, list[int]] = {}
-        for term in sorted(set(layout.groups).difference(waiting, run.terms, run.excluded) if layout.groups else ()):
+        for term in sorted(
+            set(layout.groups).difference(waiting, run.terms, run.excluded) if layout.groups else ()
+        ):
             by_width.setdefault(layout.width(term), []).append(term)
         for terms in by_width.values():
             offers += self._try(slot, terms, [layout.columns([term]) for term in terms])
@@ -120,10 +129,14 @@ class SquaredFits:
         alive[barred] = False
         return np.flatnonzero(alive)[:1]
 
-    def _try(self, slot: int | None, terms: list[int], columns: Ints | list[list[int]]) -> list[Offer]:
+    def _try(
+        self, slot: int | None, terms: list[int], columns: Ints | list[list[int]]
+    ) -> list[Offer]:
         """Fit terms of one width exactly: all in one slot, or else one in each."""
         wanted = np.ravel(columns)
-        block = self.lookahead.take(wanted.tolist()) if self.lookahead else self.pool.take(wanted)[0]
+        block = (
+            self.lookahead.take(wanted.tolist()) if self.lookahead else self.pool.take(wanted)[0]
+        )
         extension = self.bases.extension(block.reshape(len(terms), -1, self.pool.n), slot)
         which = slice(None) if slot is None else slice(slot, slot + 1)
         before = self.residuals[which, None]
@@ -136,7 +149,9 @@ class SquaredFits:
         log_p = log_p_of_fall(rss, squared_lengths(moves[:, 0]), np.maximum(df, 1), widths)
         trials = Trials(extension, moves[:, 0], residuals, rss)
         fits = [(trials, place) for place in range(len(terms))]
-        return list(map(Offer, terms, widths.tolist(), df.tolist(), rss.tolist(), log_p.tolist(), fits))
+        return list(
+            map(Offer, terms, widths.tolist(), df.tolist(), rss.tolist(), log_p.tolist(), fits)
+        )
 
     def guard_vectors(self, slot: int, offer: Offer) -> tuple[Floats, Floats]:
         trials, place = offer.fit
@@ -148,7 +163,10 @@ class SquaredFits:
             if not accepted:
                 return
             slots = list(accepted)
-            self.runs, self.columns = [self.runs[s] for s in slots], [self.columns[s] for s in slots]
+            self.runs, self.columns = (
+                [self.runs[s] for s in slots],
+                [self.columns[s] for s in slots],
+            )
             self.rss_when_scanned, self.moves = self.rss_when_scanned[slots], self.moves[slots]
             self.bases.keep(slots)
             self.screen.keep(slots)
@@ -160,8 +178,8 @@ class SquaredFits:
     def _finish(self, slots: list[int]) -> None:
         """Give these runs their RSS and, if their members are single columns, those members' P."""
         runs, rss = [self.runs[slot] for slot in slots], self.rss[slots]
-        for run, value in zip(runs, rss.tolist(), strict=True):
-            run.rss = value
+        for run, value, df in zip(runs, rss.tolist(), self.df[slots].tolist(), strict=True):
+            run.rss, run.df = value, df
         if runs[0].added and self.layout.starts is None:
             recipes = self.bases.recipes(slots)[:, :, -runs[0].added :]
             coefficients = (self.moves[slots, None] @ recipes)[:, 0]
@@ -202,13 +220,17 @@ class SquaredFits:
         directions, cache = extension.directions[:, part], self.lookahead
         if cache is None:
             self.screen.gains = np.empty((0, 0))
-            return self.pool.dot(directions.reshape(-1, self.pool.n)).reshape(*directions.shape[:2], -1)
+            return self.pool.dot(directions.reshape(-1, self.pool.n)).reshape(
+                *directions.shape[:2], -1
+            )
         products = []
         for slot, columns in enumerate(self.columns):
             real = [place for place, column in enumerate(columns) if column >= 0]
             used = [columns[place] for place in real]
             if cache.lacks(used):
-                cache.fetch(used, self.screen.gains[slot], self.bases.vectors(slot), self.residuals[slot])
+                cache.fetch(
+                    used, self.screen.gains[slot], self.bases.vectors(slot), self.residuals[slot]
+                )
             cached = cache.products(used, extension.recipes[slot, part][:, real])
             products.append(self.pool.dot(directions[slot]) if cached is None else cached)
         return products[0][None] if len(products) == 1 else np.array(products)
@@ -235,7 +257,10 @@ def _gather(offers: list[Offer], size: int) -> Trials:
     moves, residuals = np.zeros((count, width)), np.empty((count, rows))
     for slot, (trials, place) in enumerate(offer.fit for offer in offers):
         own = trials.moves.shape[1]
-        directions[slot, :own], moves[slot, :own] = trials.extension.directions[place], trials.moves[place]
+        directions[slot, :own], moves[slot, :own] = (
+            trials.extension.directions[place],
+            trials.moves[place],
+        )
         recipes[slot, :own, : size + own] = trials.extension.recipes[place]
         residuals[slot] = trials.residuals[place]
     rss = np.array([offer.rss for offer in offers])

@@ -20,8 +20,15 @@ MOST_LEVEL_CELLS = 5e8
 
 
 def search_subsets(
-    whole: Solution, layout: Layout, forced: Sequence[int], *, keep: int, max_size: int | None,
-    criterion: str | None, variance: float, time_limit: float | None,
+    whole: Solution,
+    layout: Layout,
+    forced: Sequence[int],
+    *,
+    keep: int,
+    max_size: int | None,
+    criterion: str | None,
+    variance: float,
+    time_limit: float | None,
 ) -> Outcome:
     """`whole` is the fit of every column; `variance` matters only to the criterion Cp."""
     factor = whole.factor
@@ -30,24 +37,40 @@ def search_subsets(
     if base > most:
         limit = f"max_size is {max_size}" if most == max_size else f"there are {factor.n} rows"
         raise InputError(f"the included terms have {base} columns, but {limit}")
-    if whole.df == 0 or factor.width > MOST_COLUMNS:
-        _check_enumeration(whole, layout, forced, int(most) - base, max_size, time_limit)
+    if whole.df == 0:
+        _check_enumeration(layout, factor.n, forced, max_size, time_limit)
     sizes = np.arange(int(most) + 1)
     ranking = factor.sample.ranking(criterion, sizes, variance) if criterion else None
-    return Tree(Contest(whole, layout, forced, int(most), keep, ranking), whole, time_limit).search()
+    return Tree(
+        Contest(whole, layout, forced, int(most), keep, ranking), whole, time_limit
+    ).search()
+
+
+def check_size(
+    layout: Layout, n: int, forced: Sequence[int], max_size: int | None, time_limit: float | None
+) -> None:
+    """The refusals that need no factor, and so can come at once."""
+    if layout.size - len(layout.columns(forced)) > MOST_COLUMNS:
+        _check_enumeration(layout, n, forced, max_size, time_limit)
 
 
 def _check_enumeration(
-    whole: Solution, layout: Layout, forced: Sequence[int], room: int, max_size: int | None,
-    time_limit: float | None,
+    layout: Layout, n: int, forced: Sequence[int], max_size: int | None, time_limit: float | None
 ) -> None:
     """Refuse at once where nothing can be pruned and there are too many models to try."""
-    columns, free = whole.factor.width, layout.count - len(forced)
-    situation = f"with {columns:,} columns and {whole.factor.n:,} rows every model must be tried"
-    if max_size is None and free > MOST_TERMS_WITHOUT_MAX_SIZE:
+    columns, free = layout.size, layout.count - len(forced)
+    room = max(
+        min(columns, n - 1, columns if max_size is None else max_size)
+        - len(layout.columns(forced)),
+        0,
+    )
+    situation = f"with {columns:,} columns and {n:,} rows every model must be tried"
+    if max_size is None and (free > MOST_TERMS_WITHOUT_MAX_SIZE or columns > MOST_COLUMNS):
         raise InputError(f"{situation}; give max_size (2 or 3 is quick), or use select")
     if room > 1 and (columns > MOST_PAIRED_COLUMNS or (room - 1) * columns**2 > MOST_LEVEL_CELLS):
-        raise InputError(f"{situation}, and their products won't fit in memory; lower max_size, or use select")
+        raise InputError(
+            f"{situation}, and their products won't fit in memory; lower max_size, or use select"
+        )
     if time_limit is None and not layout.parts:
         widths = Counter(layout.width(term) for term in range(layout.count) if term not in forced)
         counts = np.ones(1)

@@ -105,7 +105,9 @@ def offer(board: Board, terms: Terms, size: int, rss: float, error: float) -> No
 
 
 @inline_kernel
-def subtract(out: Floats, row: Floats, multiple: float, pivot: Floats, start: int, stop: int) -> None:
+def subtract(
+    out: Floats, row: Floats, multiple: float, pivot: Floats, start: int, stop: int
+) -> None:
     for j in chunks(start, stop):
         out[j] = row[j] - multiple * pivot[j]
 

@@ -15,8 +15,26 @@ from varsift.arrays import Floats
 from varsift.jit import chunks, inline_kernel, kernel, maximum, total, zeros
 from varsift.search.subsets.board import Terms, solve_block
 from varsift.search.subsets.frames import (
-    ALL, BETA, COST, EXTRA_COST, FIXED_COUNT, FREE_COUNT, GRAM_DIAGONAL, INVERSE_DIAGONAL, KEYS, LAST_CHILD, LOSS,
-    RANKS, SHIFT, START, STOP, SUMS, VALUES, Frames, rank_keys, sort_free,
+    ALL,
+    BETA,
+    COST,
+    EXTRA_COST,
+    FIXED_COUNT,
+    FREE_COUNT,
+    GRAM_DIAGONAL,
+    INVERSE_DIAGONAL,
+    KEYS,
+    LAST_CHILD,
+    LOSS,
+    RANKS,
+    SHIFT,
+    START,
+    STOP,
+    SUMS,
+    VALUES,
+    Frames,
+    rank_keys,
+    sort_free,
 )
 
 
@@ -27,7 +45,12 @@ def bound_children(
     """Narrow the sizes low..high to those at which each child could reach the ceiling."""
     state, order, vectors = frames.state[depth], frames.order[depth], frames.vectors[depth]
     fixed, free, start, stop = state[FIXED_COUNT], state[FREE_COUNT], state[START], state[STOP]
-    inverse, beta, loss, rss = frames.inverse[depth], vectors[BETA], vectors[LOSS], frames.rss[depth, ALL]
+    inverse, beta, loss, rss = (
+        frames.inverse[depth],
+        vectors[BETA],
+        vectors[LOSS],
+        frames.rss[depth, ALL],
+    )
     if terms.grouped:
         pool_terms(frames, terms, depth)
         inverse, beta = frames.inverse[-1], loss
@@ -67,7 +90,11 @@ def bound_children(
             most -= 1
         if most >= least and fixed + child + 1 < most < fixed + free - width:
             sum_least_costs(frames, terms, depth, child + width)
-            base, sums, largest = rss + constant + cost[column], frames.scratch[SUMS], fixed + free - width
+            base, sums, largest = (
+                rss + constant + cost[column],
+                frames.scratch[SUMS],
+                fixed + free - width,
+            )
             while most >= least and base + sums[largest - most] > ceiling[most] * stretch:
                 most -= 1
             while most >= least and base + sums[largest - least] > ceiling[least] * stretch:

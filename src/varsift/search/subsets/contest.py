@@ -27,7 +27,12 @@ class Contest:
     """Keeps the best `keep` of each size or, given a criterion's ranking, of all sizes together."""
 
     def __init__(
-        self, whole: Solution, layout: Layout, forced: Iterable[int], most: int, keep: int,
+        self,
+        whole: Solution,
+        layout: Layout,
+        forced: Iterable[int],
+        most: int,
+        keep: int,
         ranking: tuple[Floats, Floats] | None,
     ) -> None:
         self.factor: Factor = whole.factor
@@ -47,7 +52,10 @@ class Contest:
             self._brackets[thread] = np.full((2, self._contest[-1] + 1, self.keep), np.inf)
         sizes = slice(base, base + room + 1)
         return Board(
-            self.ceiling[sizes], self._contest[sizes], self._slope[sizes], self._offset[sizes],
+            self.ceiling[sizes],
+            self._contest[sizes],
+            self._slope[sizes],
+            self._offset[sizes],
             *self._brackets[thread],
             path=np.zeros(columns, np.int64),
             found=np.empty((capacity, columns + 1), np.int64),

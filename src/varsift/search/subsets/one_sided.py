@@ -12,7 +12,14 @@ import numpy as np
 from varsift.arrays import Flags, Floats, Ints
 from varsift.jit import LANES, aligned_zeros, chunks, inline_kernel, kernel, largest, maximum, zeros
 from varsift.search.subsets.board import (
-    DEFERRED, Board, Terms, has_parts, offer, record, solve_block, subtract,
+    DEFERRED,
+    Board,
+    Terms,
+    has_parts,
+    offer,
+    record,
+    solve_block,
+    subtract,
 )
 
 PIVOT_FLOOR = 1e-9
@@ -135,7 +142,9 @@ def finish(levels: Levels, terms: Terms, board: Board, depth: int, first: int) -
         for j in chunks(start & -LANES, stop):
             square = row[j] * row[j]
             product, length = cross[j] - slope * row[j], diagonal[j] - reciprocal * square
-            worry = maximum(product * product - needed * length, floor[j] + growth * square - length)
+            worry = maximum(
+                product * product - needed * length, floor[j] + growth * square - length
+            )
             excess = maximum(excess, worry * (levels.positions[j] > first))
         hit = largest(excess) > 0
         if hit or terms.grouped:
@@ -152,7 +161,11 @@ def eliminate(levels: Levels, depth: int, lead: int, width: int, columns: int) -
     before, after = levels.vectors[depth], levels.vectors[depth + 1]
     rss, rss_floor = levels.rss[depth, RSS], levels.rss[depth, RSS_FLOOR]
     for column in range(lead, lead + width):
-        pivot, reciprocal, floor = source[column], 1 / before[DIAGONAL, column], before[FLOOR, column]
+        pivot, reciprocal, floor = (
+            source[column],
+            1 / before[DIAGONAL, column],
+            before[FLOOR, column],
+        )
         slope = before[CROSS, column] * reciprocal
         rss, rss_floor = rss - slope * before[CROSS, column], rss_floor + slope * slope * floor
         for j in chunks((column + 1) & -LANES, columns):
@@ -161,7 +174,9 @@ def eliminate(levels: Levels, depth: int, lead: int, width: int, columns: int) -
             after[DIAGONAL][j] = before[DIAGONAL][j] - multiple * pivot[j]
             after[FLOOR][j] = before[FLOOR][j] + floor * multiple * multiple
         for row in range(column + 1, columns):
-            subtract(target[row], source[row], pivot[row] * reciprocal, pivot, row & -LANES, columns)
+            subtract(
+                target[row], source[row], pivot[row] * reciprocal, pivot, row & -LANES, columns
+            )
         source, before = target, after
     levels.rss[depth + 1, RSS], levels.rss[depth + 1, RSS_FLOOR] = rss, rss_floor
     levels.state[depth + 1, SIZE] = levels.state[depth, SIZE] + width

@@ -39,8 +39,10 @@ class Runner:
     def catching_interrupts(self) -> Iterator[None]:
         """Let Ctrl-C stop the search between slices, unless it is one of many in a larger job."""
         on_main = threading.current_thread() is threading.main_thread()
-        if not on_main or current().abandoned is not None or (
-            signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+        if (
+            not on_main
+            or current().abandoned is not None
+            or (signal.getsignal(signal.SIGINT) is not signal.default_int_handler)
         ):
             yield
             return

@@ -159,7 +159,9 @@ class Tree:
 
     def _split(self, fixed: list[int], free: list[int], term: int) -> None:
         parts = self.layout.parts
-        self.pending.append((fixed, [t for t in free if t != term and term not in parts.get(t, ())]))
+        self.pending.append(
+            (fixed, [t for t in free if t != term and term not in parts.get(t, ())])
+        )
         joining = self.layout.with_parts([term])
         self.pending.append((sorted({*fixed, *joining}), [t for t in free if t not in joining]))
 
@@ -194,8 +196,15 @@ class Tree:
         root = root[order]
         self._walk(
             TwoSidedWalk(
-                self.contest, fixed, base, owners[order], gram[with_response][:, with_response],
-                root @ root.T, beta[order], largest.rss, margin,
+                self.contest,
+                fixed,
+                base,
+                owners[order],
+                gram[with_response][:, with_response],
+                root @ root.T,
+                beta[order],
+                largest.rss,
+                margin,
             )
         )
 
@@ -203,7 +212,9 @@ class Tree:
         self, fixed: list[int], given: Solution, columns: list[int], owners: Ints, least_rss: float
     ) -> OneSidedWalk:
         left = given.residualise([*columns, self.factor.width])[0]
-        order = self._by_importance(owners, (left[:-1] @ left[-1]) ** 2 / squared_lengths(left[:-1]))
+        order = self._by_importance(
+            owners, (left[:-1] @ left[-1]) ** 2 / squared_lengths(left[:-1])
+        )
         return OneSidedWalk(
             self.contest, fixed, given.rank, owners[order], left[order], left[-1], least_rss
         )
@@ -212,7 +223,10 @@ class Tree:
         """An order of the columns that keeps terms together, and parts before their interactions."""
         if self.layout.starts is None and not self.layout.parts:
             return np.argsort(-importance)
-        by_term, degree = np.bincount(owners, importance, self.layout.count), np.zeros(self.layout.count)
+        by_term, degree = (
+            np.bincount(owners, importance, self.layout.count),
+            np.zeros(self.layout.count),
+        )
         for term, parts in self.layout.parts.items():
             by_term[list(parts)] = np.maximum(by_term[list(parts)], by_term[term])
             degree[term] = len(parts)

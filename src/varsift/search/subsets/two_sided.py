@@ -6,15 +6,37 @@ from varsift.search.subsets.board import Board, Terms, offer, subtract
 from varsift.search.subsets.bounds import bound_children
 from varsift.search.subsets.finish import finish, offer_singles
 from varsift.search.subsets.frames import (
-    ALL, BETA, CROSS, ELIMINATED, FIXED, FIXED_COUNT, FREE, FREE_COUNT, GRAM_DEPTH, GRAM_DIAGONAL,
-    INVERSE_DIAGONAL, LAST_CHILD, LOSS, NEXT_CHILD, START, STOP, Frames, sort_free,
+    ALL,
+    BETA,
+    CROSS,
+    ELIMINATED,
+    FIXED,
+    FIXED_COUNT,
+    FREE,
+    FREE_COUNT,
+    GRAM_DEPTH,
+    GRAM_DIAGONAL,
+    INVERSE_DIAGONAL,
+    LAST_CHILD,
+    LOSS,
+    NEXT_CHILD,
+    START,
+    STOP,
+    Frames,
+    sort_free,
 )
 
 
 @kernel
 def advance(
-    frames: Frames, terms: Terms, board: Board, claimed: Flags,
-    claim_depth: int, margin: float, depth: int, budget: int,
+    frames: Frames,
+    terms: Terms,
+    board: Board,
+    claimed: Flags,
+    claim_depth: int,
+    margin: float,
+    depth: int,
+    budget: int,
 ) -> int:
     """Visit up to `budget` nodes, and return the depth to resume at, which is -1 at the end.
 
@@ -52,7 +74,9 @@ def advance(
 
 
 @inline_kernel
-def visit(frames: Frames, terms: Terms, board: Board, margin: float, depth: int, child: int) -> bool:
+def visit(
+    frames: Frames, terms: Terms, board: Board, margin: float, depth: int, child: int
+) -> bool:
     """Settle what sizes of a child are cheap to settle. If any are left, build its frame."""
     below, ceiling, stretch = depth + 1, board.ceiling, 1 + margin
     fix_before(frames, board, depth, child)
@@ -126,7 +150,11 @@ def fix_before(frames: Frames, board: Board, depth: int, child: int) -> None:
 def list_free(frames: Frames, terms: Terms, depth: int, child: int) -> int:
     """List the child's free columns, and those that it drops: a term, and what needs that term."""
     parent, state = frames.state[depth], frames.state[depth + 1]
-    order, listed, is_free = frames.order[depth], frames.order[depth + 1], frames.vectors[depth + 1, FREE]
+    order, listed, is_free = (
+        frames.order[depth],
+        frames.order[depth + 1],
+        frames.vectors[depth + 1, FREE],
+    )
     lead = order[child]
     for j in chunks(parent[START], parent[STOP]):
         is_free[j] = 0.0

@@ -61,7 +61,9 @@ class Walk(ABC):
             yield sorted(fixed), sorted(set(self.owners[row[row[0]] + 1 :].tolist()))
         wanted = np.flatnonzero(~deferred & (rss <= board.ceiling.take(sizes, mode="clip")))
         models = self.owners.take(board.found[wanted, 1:], mode="clip")  # junk follows each model
-        for size, least, terms in zip(sizes[wanted].tolist(), rss[wanted].tolist(), models, strict=True):
+        for size, least, terms in zip(
+            sizes[wanted].tolist(), rss[wanted].tolist(), models, strict=True
+        ):
             self.contest.note(self.base + size, least, self.fixed + terms[:size].tolist())
 
     @abstractmethod
@@ -133,8 +135,14 @@ class TwoSidedWalker(Walker):
             engine(warm_start)(swept, vectors, walk.terms, self.board, 2 * walk.margin, passes)
             self.cold = False
         self.depth = engine(two_sided.advance)(
-            self.frames, walk.terms, self.board, walk.claimed, walk.claim_depth, walk.margin,
-            self.depth, budget,
+            self.frames,
+            walk.terms,
+            self.board,
+            walk.claimed,
+            walk.claim_depth,
+            walk.margin,
+            self.depth,
+            budget,
         )
 
     def _live_children(self, depth: int) -> Ints:

@@ -105,7 +105,9 @@ def swap(swept: Floats, vectors: Floats, terms: Terms, board: Board, size: int) 
             for into in range(columns):
                 if can_enter[into]:
                     gain = (cross[into] - slope * row[into]) ** 2
-                    gain = gain / (diagonal[into] - reciprocal * row[into] ** 2) + slope * cross[out]
+                    gain = (
+                        gain / (diagonal[into] - reciprocal * row[into] ** 2) + slope * cross[out]
+                    )
                     if gain > best_gain:
                         leaving, entering, best_gain = out, into, gain
     if leaving >= 0:

@@ -1,0 +1,3 @@
+from varsift.cli import main
+
+main()

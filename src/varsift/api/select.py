@@ -1,0 +1,202 @@
+"""Selection against Gaussian noise."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Unpack
+
+from varsift.api.shared import Call, Shared, with_shared_help
+from varsift.checks import (
+    check_choice,
+    check_count,
+    check_flag,
+    check_fraction,
+    check_optional_count,
+    check_positive,
+)
+from varsift.columns.dense import Dense
+from varsift.data.design import Design, MemoryDesign
+from varsift.data.expansions import Expansion
+from varsift.errors import InputError
+from varsift.results.analysis import Analysis, Procedure, Setting
+from varsift.results.model import Model, Origin
+from varsift.results.record import make_record
+from varsift.search.forward.loop import Rule, Run, guard_on_rows
+from varsift.search.forward.losses import LossModels
+from varsift.search.forward.pool import Pool
+from varsift.search.forward.reduced_guard import ReducedGuard
+from varsift.search.selection import Selector
+from varsift.stats.thresholds import Threshold, rate_for
+
+LossName = Literal["squared", "huber", "logistic"]
+MOST_FALSE_POSITIVES = 200
+MOST_REDUCED_COLUMNS = 2000
+MANY_ROWS, MANY_ROWS_FOR_FACTORS = 2_000_000, 5000
+
+
+@with_shared_help
+def select(
+    data: Any,
+    target: Any,
+    *,
+    alpha: float = 0.01,
+    guard: bool = True,
+    prune: bool = True,
+    min_steps: int = 0,
+    max_steps: int | None = None,
+    pool: int | None = None,
+    false_positives: float | None = None,
+    expand: Expansion | list[Expansion] | None = None,
+    loss: LossName = "squared",
+    **options: Unpack[Shared],
+) -> Model:
+    """Add terms one at a time, while the best one does better than Gaussian noise would.
+
+    Options:
+        alpha: the chance, at each step, that noise gets in.
+        guard: also ask that a term beat its own values in random order.
+        prune: drop members that later ones have made needless.
+        min_steps: take this many steps without any test.
+        max_steps: stop after this many.
+        pool: the number of terms that these were screened from, if that is more than the data has.
+        false_positives: in place of alpha, admit about this many noise columns, for more power.
+        expand: Products, Lags, Waves or Bumps, or a list of them.
+        loss: "squared", "huber" or "logistic".
+    """
+    method = Method.checked(
+        alpha, guard, prune, min_steps, max_steps, pool, false_positives, expand, loss
+    )
+    call = Call.checked(select, data, target, options).expanded(method.expand, loss)
+
+    def search(design: Design) -> Model:
+        analysis = method.analysis(call, design)
+        run = method.selector(design).select_once()
+        terms = sorted(run.terms)
+        record = make_record(analysis, terms, **run_details(run))
+        again = Procedure(
+            lambda other: method.selector(other).select_once().terms, "selection against noise"
+        )
+        return Model(record, Origin(analysis, terms, again))
+
+    return call.run(search)
+
+
+def run_details(run: Run) -> dict[str, Any]:
+    return {
+        "pool": run.pool,
+        "steps": run.steps,
+        "runner_up": run.runner_up,
+        "stop_reason": run.stop_reason,
+    }
+
+
+@dataclass(frozen=True)
+class Method:
+    """The checked options of a selection."""
+
+    rule: Rule
+    pool: int | None
+    false_positives: float | None
+    expand: tuple[Expansion, ...]
+    loss: str
+
+    @classmethod
+    def checked(
+        cls,
+        alpha: Any = 0.01,
+        guard: Any = True,
+        prune: Any = True,
+        min_steps: Any = 0,
+        max_steps: Any = None,
+        pool: Any = None,
+        false_positives: Any = None,
+        expand: Any = None,
+        loss: Any = "squared",
+    ) -> "Method":
+        rule = Rule(
+            Threshold(check_fraction("alpha", alpha)),
+            guard_on_rows if check_flag("guard", guard) else None,
+            check_count("min_steps", min_steps),
+            check_optional_count("max_steps", max_steps),
+            check_flag("prune", prune),
+        )
+        if rule.min_steps > (math.inf if rule.max_steps is None else rule.max_steps):
+            raise InputError(f"min_steps is {min_steps}, which is more than max_steps, {max_steps}")
+        if false_positives is not None:
+            false_positives = check_positive(
+                "false_positives", false_positives, below=MOST_FALSE_POSITIVES
+            )
+            if alpha != 0.01:
+                raise InputError("give alpha or false_positives, not both")
+        expand = (
+            ()
+            if expand is None
+            else tuple(expand)
+            if isinstance(expand, list | tuple)
+            else (expand,)
+        )
+        if not all(isinstance(expansion, Expansion) for expansion in expand):
+            raise InputError(
+                "expand must be Products(d), Lags(n), Waves(m) or Bumps(), or a list of them"
+            )
+        return cls(
+            rule,
+            pool,
+            false_positives,
+            expand,
+            check_choice("loss", loss, ("squared", "huber", "logistic")),
+        )
+
+    def analysis(self, call: Call, design: Design, **more: Setting) -> Analysis:
+        rule = self.rule
+        settings: dict[str, Setting] = {"alpha": rule.threshold.alpha}
+        if self.false_positives is not None:
+            settings = {"false_positives": self.false_positives}
+        settings |= {
+            "guard": rule.guard is not None,
+            "prune": rule.prune,
+            "min_steps": rule.min_steps,
+            "max_steps": rule.max_steps,
+            "loss": self.loss,
+            "expand": ", ".join(map(repr, self.expand)) or None,
+        }
+        return call.analysis(design, settings | more, pool=self.pool)
+
+    def selector(self, design: Design) -> Selector:
+        rule, competitors, losses = self.rule, self.pool or design.pool, None
+        if self.false_positives is not None and competitors:
+            df = design.dimensions - len(design.layout.columns(design.forced))
+            rule = replace(
+                rule, threshold=Threshold(rate=rate_for(self.false_positives, df, competitors))
+            )
+        if isinstance(design, MemoryDesign) and not (
+            self.loss == "squared" and _is_better_reduced(design)
+        ):
+            pool = Pool(design.columns, design.y, design.weights, design.intercept)
+            if self.loss != "squared":
+                losses = LossModels(pool, design.layout, design.y, self.loss)
+        else:
+            factor, extremes = design.reduction
+            pool = Pool(
+                Dense(factor.root[:-1].T), factor.root[-1], None, intercept=False, prescaled=True
+            )
+            if rule.guard is not None:
+                rule = replace(
+                    rule, guard=ReducedGuard(factor, extremes, design.layout, design.map_rows)
+                )
+        return Selector(
+            pool,
+            design.layout,
+            design.dimensions,
+            design.forced,
+            design.excluded,
+            competitors,
+            rule,
+            losses,
+        )
+
+
+def _is_better_reduced(design: Design) -> bool:
+    """With very many rows, or factors to try at each step, the search is cheaper on the factor."""
+    columns = design.layout.size
+    many_rows = MANY_ROWS_FOR_FACTORS if design.layout.groups else MANY_ROWS
+    return design.n >= max(many_rows, 4 * columns) and columns <= MOST_REDUCED_COLUMNS

@@ -1,0 +1,1 @@
+"""Results as text, HTML, plots and reports. Users' text stays text in all of them."""
