@@ -29,7 +29,7 @@ def assert_best(found, models, keep=1, rtol=1e-7, max_size=np.inf):
     assert found.proved
 
 
-def random_frame(rng, n, condition):
+def random_frame(rng, n, condition, noise):
     count = rng.integers(3, 7)
     left, right = np.linalg.qr(rng.standard_normal((n, count)))[0], np.linalg.qr(rng.standard_normal((count, count)))[0]
     X = (left * np.geomspace(1, 1 / condition, count)) @ right * 10.0 ** rng.integers(-6, 7, count)
@@ -38,18 +38,19 @@ def random_frame(rng, n, condition):
         frame[name] = rng.permutation(np.resize(list("abcde"[: rng.integers(2, 6)]), n))
         terms[name] = dummies(frame[name])
     signal = left @ rng.standard_normal(count) * 5 + sum(terms[g][:, 0] for g in "gh" if g in terms)
-    return frame, terms, signal + 10.0 ** rng.integers(-4, 1) * rng.standard_normal(n)
+    return frame, terms, signal + noise * rng.standard_normal(n)
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_matches_brute_force_with_factors_weights_forced_terms_and_bad_conditioning(seed, engine):
     rng = np.random.default_rng(seed)
     n, condition = rng.integers(20, 60), 10.0 ** (seed % 11)
-    frame, terms, y = random_frame(rng, n, condition)
+    noise = 10.0 ** rng.integers(-3, 1)
+    frame, terms, y = random_frame(rng, n, condition, noise)
     weights = rng.uniform(0.1, 3, n) if seed % 2 else None
     forced, keep = list(rng.choice(list(terms), rng.integers(3), replace=False)), int(rng.integers(1, 4))
     found = vs.best_subsets(frame, y, weights=weights, include=forced, keep=keep)
-    assert_best(found, every_model(terms, y, forced, weights=weights), keep, rtol=1e-7 + 1e-13 * condition)
+    assert_best(found, every_model(terms, y, forced, weights=weights), keep, rtol=1e-7 + 1e-15 * condition / noise)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -52,9 +52,9 @@ def allocate(gram: Floats, cross: Floats, rss: float, most: int, widest_term: in
         vectors=aligned_zeros(depths, 3, count),
         rss=np.zeros((depths, 2)),
         state=np.zeros((depths, 2), np.int64),
-        block=np.zeros((widest_term + 1, widest_term + 2)),
-        members=np.zeros(widest_term + 1, np.int64),
-        floors=np.zeros(widest_term + 1),
+        block=np.zeros((2 * widest_term, 2 * widest_term + 1)),
+        members=np.zeros(2 * widest_term, np.int64),
+        floors=np.zeros(2 * widest_term),
         positions=aligned_zeros(count) - 1,
     )
     levels.positions[:count] = np.arange(count)

@@ -57,14 +57,20 @@ class Walk(ABC):
         sizes, rss = board.found[:count, 0], board.found_rss[:count]
         deferred = rss == DEFERRED
         for row in board.found[:count][deferred]:
-            fixed = {*self.fixed, *self.owners[row[1 : row[0] + 1]].tolist()}
-            yield sorted(fixed), sorted(set(self.owners[row[row[0]] + 1 :].tolist()))
+            yield self._below(row[1 : row[0] + 1])
         wanted = np.flatnonzero(~deferred & (rss <= board.ceiling.take(sizes, mode="clip")))
         models = self.owners.take(board.found[wanted, 1:], mode="clip")  # junk follows each model
         for size, least, terms in zip(
             sizes[wanted].tolist(), rss[wanted].tolist(), models, strict=True
         ):
             self.contest.note(self.base + size, least, self.fixed + terms[:size].tolist())
+
+    def _below(self, path: Ints) -> Node:
+        """The node of the models that extend this path with later terms."""
+        taken, parts = set(self.owners[path].tolist()), self.contest.layout.parts
+        skipped = set(self.owners[: path[-1]].tolist()) - taken
+        later = set(self.owners[path[-1] + 1 :].tolist())
+        return sorted({*self.fixed, *taken}), sorted(t for t in later if skipped.isdisjoint(parts.get(t, ())))
 
     @abstractmethod
     def walker(self, thread: int) -> "Walker": ...
