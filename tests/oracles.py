@@ -14,7 +14,9 @@ def problem(rng, n, q, true, noise=1.0):
 def least_squares(blocks, y, weights=None, intercept=True):
     """The RSS and rank, by Gram-Schmidt twice over in extended precision."""
     roots = np.sqrt(np.ones(len(y)) if weights is None else weights).astype(np.longdouble)
-    columns = [np.ones(len(y))] * intercept + [c for block in blocks for c in np.atleast_2d(block.T)]
+    columns = [np.ones(len(y))] * intercept + [
+        c for block in blocks for c in np.atleast_2d(block.T)
+    ]
     basis = np.empty((0, len(y)), np.longdouble)
     for position, column in enumerate([*columns, y]):
         left = column * roots
@@ -36,7 +38,9 @@ def every_model(terms, y, forced=(), parts=None, **how):
         for chosen in combinations(free, count):
             names = frozenset([*forced, *chosen])
             if all(set(parts.get(name, ())) <= names for name in names):
-                fits[names] = least_squares([terms[name] for name in terms if name in names], y, **how)
+                fits[names] = least_squares(
+                    [terms[name] for name in terms if name in names], y, **how
+                )
     return [
         (size, rss, names)
         for names, (rss, size) in fits.items()
@@ -53,7 +57,9 @@ def f_test(smaller, larger, n, intercept=True):
     width, df = larger[1] - smaller[1], n - intercept - larger[1]
     if width == 0 or df < 1:
         return 1 - 1e-16
-    return min(stats.f.sf((smaller[0] - larger[0]) / width / (larger[0] / df), width, df), 1 - 1e-16)
+    return min(
+        stats.f.sf((smaller[0] - larger[0]) / width / (larger[0] / df), width, df), 1 - 1e-16
+    )
 
 
 def forward(terms, y, alpha=0.01, forced=(), **how):
@@ -61,8 +67,12 @@ def forward(terms, y, alpha=0.01, forced=(), **how):
     chosen, path = list(forced), []
     while rest := [name for name in terms if name not in chosen]:
         now = least_squares([terms[name] for name in chosen], y, **how)
-        tries = {name: least_squares([terms[t] for t in [*chosen, name]], y, **how) for name in rest}
-        p, name = min((f_test(now, tries[name], len(y), how.get("intercept", True)), name) for name in rest)
+        tries = {
+            name: least_squares([terms[t] for t in [*chosen, name]], y, **how) for name in rest
+        }
+        p, name = min(
+            (f_test(now, tries[name], len(y), how.get("intercept", True)), name) for name in rest
+        )
         if best_of(p, len(rest)) > alpha:
             break
         chosen.append(name)
@@ -78,7 +88,8 @@ def valid(terms, y, alpha, pool, forced=()):
         for names in sorted(fits, key=fits.get)
         if (members := names - set(forced))
         and all(
-            best_of(f_test(fits[names - {name}], fits[names], len(y)), pool - len(members) + 1) <= alpha
+            best_of(f_test(fits[names - {name}], fits[names], len(y)), pool - len(members) + 1)
+            <= alpha
             for name in members
         )
     ]

@@ -22,11 +22,31 @@ def run(houses, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("line", "function", "options"),
     [
-        ("select --alpha 0.2 --no-guard --exclude age,noise", vs.select, {"alpha": 0.2, "guard": False, "exclude": ["age", "noise"]}),
-        ("select --expand products:2 --loss huber", vs.select, {"expand": vs.Products(2), "loss": "huber"}),
-        ("subsets --keep 2 --weights w --categorical rooms", vs.best_subsets, {"keep": 2, "weights": "w", "categorical": "rooms"}),
-        ("stepwise --criterion p --direction backward", vs.stepwise, {"criterion": "p", "direction": "backward"}),
-        ("fit --terms area --terms district --no-intercept", vs.fit, {"terms": ["area", "district"], "intercept": False}),
+        (
+            "select --alpha 0.2 --no-guard --exclude age,noise",
+            vs.select,
+            {"alpha": 0.2, "guard": False, "exclude": ["age", "noise"]},
+        ),
+        (
+            "select --expand products:2 --loss huber",
+            vs.select,
+            {"expand": vs.Products(2), "loss": "huber"},
+        ),
+        (
+            "subsets --keep 2 --weights w --categorical rooms",
+            vs.best_subsets,
+            {"keep": 2, "weights": "w", "categorical": "rooms"},
+        ),
+        (
+            "stepwise --criterion p --direction backward",
+            vs.stepwise,
+            {"criterion": "p", "direction": "backward"},
+        ),
+        (
+            "fit --terms area --terms district --no-intercept",
+            vs.fit,
+            {"terms": ["area", "district"], "intercept": False},
+        ),
         ("valid --maximal", vs.valid_subsets, {"maximal": True}),
         ("alternatives --method branching", vs.alternatives, {"method": "branching"}),
     ],
@@ -40,16 +60,26 @@ def test_each_verb_prints_what_the_library_gives(run, line, function, options):
 
 
 def test_graph(run, tmp_path):
-    assert json.loads(run("graph houses.csv --json --graphml g.xml")[1])["edges"] == [list(edge) for edge in vs.graph("houses.csv").edges]
+    assert json.loads(run("graph houses.csv --json --graphml g.xml")[1])["edges"] == [
+        list(edge) for edge in vs.graph("houses.csv").edges
+    ]
     assert 'source="price"' in (tmp_path / "g.xml").read_text()
 
 
 def test_save_validate_report_and_predict_from_standard_input(run, houses, tmp_path, monkeypatch):
-    out = run("subsets houses.csv --target price --save m.json --report r.html --cross-validate --folds 4 --stability --resamples 9 --json")[1]
-    assert (json.loads(out)["cross_validation"]["folds"], json.loads(out)["stability"]["resamples"]) == (4, 9)
+    out = run(
+        "subsets houses.csv --target price --save m.json --report r.html --cross-validate "
+        "--folds 4 --stability --resamples 9 --json"
+    )[1]
+    assert (
+        json.loads(out)["cross_validation"]["folds"],
+        json.loads(out)["stability"]["resamples"],
+    ) == (4, 9)
     assert "ross-validation" in (tmp_path / "r.html").read_text()
     houses.loc[1, "area"] = np.nan
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(houses.to_csv(sep=";", decimal=",").encode())))
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(houses.to_csv(sep=";", decimal=",").encode()))
+    )
     found = pd.read_csv(io.StringIO(run("predict m.json - --interval prediction")[1]))
     pd.testing.assert_frame_equal(found, vs.load("m.json").predict(houses, interval="prediction"))
 
@@ -89,6 +119,9 @@ import sys, varsift
 assert "numpy" not in sys.modules
 from varsift import cli
 assert cli.run("{verb} houses.csv --target price".split()) == 0
-print(sorted({{"numba", "pandas", "formulaic", "scipy.stats", "sklearn", "matplotlib"}} & set(sys.modules)))
+heavy = {{"numba", "pandas", "formulaic", "scipy.stats", "sklearn", "matplotlib"}}
+print(sorted(heavy & set(sys.modules)))
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.endswith("[]\n")
+    assert subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.endswith("[]\n")

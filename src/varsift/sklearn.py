@@ -57,7 +57,8 @@ class _Selector(SelectorMixin, BaseEstimator, ABC):
         )
         if model.reading.missing or model.reading.set_aside:
             raise InputError(
-                "X contains NaN; impute it first, or use varsift's own functions, which drop such rows"
+                "X contains NaN; impute it first, or use varsift's own functions, "
+                "which drop such rows"
             )
         self.model_ = model
         place = (
@@ -65,10 +66,8 @@ class _Selector(SelectorMixin, BaseEstimator, ABC):
             if names is not None
             else {term: int(term[1:]) for term in model.terms}
         )
-        columns, values = (
-            [place[term] for term in model.terms],
-            np.nan_to_num(model.coefficient_arrays.values),
-        )
+        columns = [place[term] for term in model.terms]
+        values = np.nan_to_num(model.coefficient_arrays.values)
         self.support_, self.coef_ = np.zeros(X.shape[1], dtype=bool), np.zeros(X.shape[1])
         self.support_[columns], self.coef_[columns] = True, values[int(self.fit_intercept) :]
         self.intercept_ = float(values[0]) if self.fit_intercept else 0.0
@@ -112,12 +111,10 @@ class _Gaussian(_Selector):
         fit_intercept: bool = True,
         n_jobs: int | None = None,
     ) -> None:
-        self.alpha, self.false_positives, self.guard, self.prune = (
-            alpha,
-            false_positives,
-            guard,
-            prune,
-        )
+        self.alpha = alpha
+        self.false_positives = false_positives
+        self.guard = guard
+        self.prune = prune
         self.min_steps, self.max_steps = min_steps, max_steps
         self.include, self.fit_intercept, self.n_jobs = include, fit_intercept, n_jobs
 
@@ -211,20 +208,18 @@ class BestSubsetRegressor(_Regressor):
         fit_intercept: bool = True,
         n_jobs: int | None = None,
     ) -> None:
-        self.criterion, self.size, self.max_size, self.time_limit = (
-            criterion,
-            size,
-            max_size,
-            time_limit,
-        )
+        self.criterion = criterion
+        self.size = size
+        self.max_size = max_size
+        self.time_limit = time_limit
         self.include, self.fit_intercept, self.n_jobs = include, fit_intercept, n_jobs
 
     def _choose(self, X: Any, y: Array, **options: Any) -> vs.Model:
         if self.size is None:
             options |= {"criterion": self.criterion, "max_size": self.max_size}
-        subsets = vs.best_subsets(
-            X, y, time_limit=self.time_limit, **{"max_size": self.size} | options
-        )
+        else:
+            options["max_size"] = self.size
+        subsets = vs.best_subsets(X, y, time_limit=self.time_limit, **options)
         if subsets.interrupted:
             raise KeyboardInterrupt
         self.proved_ = subsets.proved
@@ -245,12 +240,10 @@ class StepwiseRegressor(_Regressor):
         fit_intercept: bool = True,
         n_jobs: int | None = None,
     ) -> None:
-        self.criterion, self.direction, self.enter, self.remove = (
-            criterion,
-            direction,
-            enter,
-            remove,
-        )
+        self.criterion = criterion
+        self.direction = direction
+        self.enter = enter
+        self.remove = remove
         self.include, self.fit_intercept, self.n_jobs = include, fit_intercept, n_jobs
 
     def _choose(self, X: Any, y: Array, **options: Any) -> vs.Model:

@@ -9,7 +9,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import varsift as vs
-from varsift.sklearn import BestSubsetRegressor, GaussianClassifier, GaussianRegressor, StepwiseRegressor
+from varsift.sklearn import (
+    BestSubsetRegressor,
+    GaussianClassifier,
+    GaussianRegressor,
+    StepwiseRegressor,
+)
 
 REGRESSORS = [GaussianRegressor(), BestSubsetRegressor(), StepwiseRegressor()]
 
@@ -28,12 +33,18 @@ def named(rng):
 
 @pytest.mark.parametrize("estimator", REGRESSORS)
 def test_selectors_keep_feature_names_in_a_pipeline(named, estimator):
-    pipeline = make_pipeline(StandardScaler(), estimator, Ridge()).set_output(transform="pandas").fit(*named)
+    pipeline = (
+        make_pipeline(StandardScaler(), estimator, Ridge())
+        .set_output(transform="pandas")
+        .fit(*named)
+    )
     assert pipeline[:-1].get_feature_names_out().tolist() == ["e", "f"]
     assert pipeline[1].model_.terms == ("e", "f")
 
 
 def test_grid_search_and_agreement_with_the_functions(named):
     search = GridSearchCV(BestSubsetRegressor(), {"size": [0, 1, 2]}).fit(*named)
-    np.testing.assert_allclose(search.predict(named[0]), vs.best_subsets(*named).best(size=2).predict(named[0]))
+    np.testing.assert_allclose(
+        search.predict(named[0]), vs.best_subsets(*named).best(size=2).predict(named[0])
+    )
     assert GaussianRegressor(include=["a"]).fit(*named).get_support().tolist() == [1, 0, 0, 0, 1, 1]

@@ -18,7 +18,8 @@ def test_selection_gains_nothing_on_noise(rng):
     for _ in range(15):
         X, y = problem(rng, 50, 18, 0)
         subsets = vs.best_subsets(X, y)
-        repeated, fixed = vs.cross_validate(subsets, criterion="aic"), vs.cross_validate(vs.fit(X, y, terms=subsets.best("aic").terms))
+        repeated = vs.cross_validate(subsets, criterion="aic")
+        fixed = vs.cross_validate(vs.fit(X, y, terms=subsets.best("aic").terms))
         honest.append(repeated.mse / repeated.empty_mse)
         shortcut.append(fixed.mse / fixed.empty_mse)
     assert np.mean(shortcut) < 1 < np.mean(honest)
@@ -26,7 +27,9 @@ def test_selection_gains_nothing_on_noise(rng):
 
 def test_a_model_from_subsets_repeats_the_rule_that_chose_it(houses):
     subsets = vs.best_subsets(houses, "price")
-    assert vs.cross_validate(subsets.best("cp")).mse == vs.cross_validate(subsets, criterion="cp").mse
+    assert (
+        vs.cross_validate(subsets.best("cp")).mse == vs.cross_validate(subsets, criterion="cp").mse
+    )
     assert set(vs.cross_validate(subsets[2]).sizes) == {2}
     with pytest.raises(vs.InputError, match="a rule made"):
         vs.cross_validate(vs.valid_subsets(houses, "price")[0])
@@ -35,7 +38,10 @@ def test_a_model_from_subsets_repeats_the_rule_that_chose_it(houses):
 def test_results_depend_on_the_seed_and_not_on_threads(houses):
     model = vs.stepwise(houses, "price", criterion="aic", weights="w")
     for check, size in (vs.cross_validate, {"repeats": 2}), (vs.stability, {"resamples": 30}):
-        one, many, other = (check(model, seed=seed, threads=threads, **size).to_dict() for seed, threads in ((1, 1), (1, 3), (2, 1)))
+        one, many, other = (
+            check(model, seed=seed, threads=threads, **size).to_dict()
+            for seed, threads in ((1, 1), (1, 3), (2, 1))
+        )
         assert one == many != other
 
 

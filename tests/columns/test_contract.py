@@ -60,24 +60,34 @@ def plink(rng, folder):
 def products(rng, _):
     raw, monomials = rng.standard_normal((4, N)), Monomials(4, 5)
     factors = [monomials.factors(index) for index in range(len(monomials))]
-    assert sorted(factors) == sorted(c for d in range(1, 6) for c in combinations_with_replacement(range(4), d))
+    assert sorted(factors) == sorted(
+        c for d in range(1, 6) for c in combinations_with_replacement(range(4), d)
+    )
     assert [monomials.index(product) for product in factors] == list(range(len(factors)))
-    return ProductColumns(raw, monomials), np.array([raw[list(product)].prod(axis=0) for product in factors]).T
+    return ProductColumns(raw, monomials), np.array(
+        [raw[list(product)].prod(axis=0) for product in factors]
+    ).T
 
 
 def lags(rng, _):
     series = rng.standard_normal((3, N + 4))
-    return LagColumns(series, 4), np.array([np.roll(one, lag)[4:] for one in series for lag in (1, 2, 3, 4)]).T
+    return LagColumns(series, 4), np.array(
+        [np.roll(one, lag)[4:] for one in series for lag in (1, 2, 3, 4)]
+    ).T
 
 
 def waves(*_):
     angles = np.pi * np.arange(1, N + 1) / N
-    return WaveColumns(N, 30), np.array([f(j * angles) for j in range(1, 31) for f in (np.sin, np.cos)]).T
+    return WaveColumns(N, 30), np.array(
+        [f(j * angles) for j in range(1, 31) for f in (np.sin, np.cos)]
+    ).T
 
 
 def bumps(*_):
     source, times = BumpColumns(N), np.arange(1, N + 1)
-    places = [np.clip((times - first + 1) / (last - first + 2), 0, 1) for first, last in source.windows]
+    places = [
+        np.clip((times - first + 1) / (last - first + 2), 0, 1) for first, last in source.windows
+    ]
     return source, np.array([u**3 * (1 - u) ** 3 for u in places]).T
 
 
@@ -92,7 +102,10 @@ SOURCES = {
     "dask-rows": stored(lambda X: Distributed(dask.array.from_array(X, (4, 21)))),
     "dask-columns": stored(lambda X: Distributed(dask.array.from_array(X, (N, 5)))),
     "dask-both": stored(lambda X: Distributed(dask.array.from_array(X, (20, 8)))),
-} | {build.__name__: build for build in (memory_mapped, with_unread_gaps, joined, plink, products, lags, waves, bumps)}
+} | {
+    build.__name__: build
+    for build in (memory_mapped, with_unread_gaps, joined, plink, products, lags, waves, bumps)
+}
 
 
 @pytest.fixture(params=["whole", "resampled"])
@@ -121,7 +134,11 @@ def test_products_squares_and_values(pair, rng):
     assert source.shape == X.shape
     np.testing.assert_allclose(source.dot(vectors), vectors @ X, **close)
     np.testing.assert_allclose(source.squares(None), (X**2).sum(axis=0), **close)
-    np.testing.assert_allclose(np.vstack(source.moments(vectors, weights)), np.vstack([vectors @ X, weights @ X**2]), **close)
+    np.testing.assert_allclose(
+        np.vstack(source.moments(vectors, weights)),
+        np.vstack([vectors @ X, weights @ X**2]),
+        **close,
+    )
     np.testing.assert_allclose(source.take([7, 2, 3]), X[:, [7, 2, 3]].T, **close)
     np.testing.assert_allclose(source.take([4], slice(3, 9)), X[3:9, [4]].T, **close)
     assert source.take([]).shape == (0, len(X))
@@ -131,7 +148,13 @@ def test_the_pool_and_the_factor_see_the_same_columns(pair, rng):
     source, X = pair
     y, weights = rng.standard_normal(len(X)), rng.random(len(X))
     ours, explicit = Pool(source, y, weights, True), Pool(Dense(X), y, weights, True)
-    np.testing.assert_allclose(ours.cross**2 / ours.norms, explicit.cross**2 / explicit.norms, atol=1e-9)
-    factor = Factor.merge(source.map_rows(lambda *block: Factor.of(*block, True), [1, 5, 6], y, weights))
+    np.testing.assert_allclose(
+        ours.cross**2 / ours.norms, explicit.cross**2 / explicit.norms, atol=1e-9
+    )
+    factor = Factor.merge(
+        source.map_rows(lambda *block: Factor.of(*block, True), [1, 5, 6], y, weights)
+    )
     expected = Factor.of(X[:, [1, 5, 6]].T, y, weights, True)
-    np.testing.assert_allclose(factor.root @ factor.root.T, expected.root @ expected.root.T, atol=1e-10)
+    np.testing.assert_allclose(
+        factor.root @ factor.root.T, expected.root @ expected.root.T, atol=1e-10
+    )

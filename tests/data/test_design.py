@@ -17,21 +17,37 @@ def test_every_kind_of_table_gives_one_answer(houses, tmp_path):
     houses.to_excel(tmp_path / "h.xlsx", index=False)
     expected = vs.fit(houses, "price").table()
     polars = pl.from_pandas(houses)
-    kinds = [polars, polars.lazy(), polars.to_arrow(), houses.to_dict("list"), houses.convert_dtypes(), houses.astype(object), houses.astype({"district": "category"})]
+    kinds = [
+        polars,
+        polars.lazy(),
+        polars.to_arrow(),
+        houses.to_dict("list"),
+        houses.convert_dtypes(),
+        houses.astype(object),
+        houses.astype({"district": "category"}),
+    ]
     for data in *kinds, *tmp_path.iterdir():
         pd.testing.assert_frame_equal(vs.fit(data, "price").table(), expected)
 
 
 @pytest.mark.parametrize(
     "formula",
-    ["np.log(price) ~ area * district + I(age**2)", "price ~ 0 + district + area", "price ~ district / area", "price ~ C(rooms) + center(age)", "price ~ bs(age, df=4) + area:age"],
+    [
+        "np.log(price) ~ area * district + I(age**2)",
+        "price ~ 0 + district + area",
+        "price ~ district / area",
+        "price ~ C(rooms) + center(age)",
+        "price ~ bs(age, df=4) + area:age",
+    ],
 )
 def test_formulas_match_statsmodels(houses, formula, tmp_path):
     model, expected = vs.fit(houses, formula), smf.ols(formula, houses).fit()
     assert model.rss == pytest.approx(expected.ssr)
     np.testing.assert_allclose(sorted(model.coefficients), sorted(expected.params), rtol=1e-7)
     model.save(tmp_path / "m.json")
-    np.testing.assert_allclose(vs.load(tmp_path / "m.json").predict(houses[:3]), expected.fittedvalues[:3])
+    np.testing.assert_allclose(
+        vs.load(tmp_path / "m.json").predict(houses[:3]), expected.fittedvalues[:3]
+    )
 
 
 def test_formulas_take_r_habits_and_awkward_names(houses, tmp_path):
@@ -39,18 +55,39 @@ def test_formulas_take_r_habits_and_awkward_names(houses, tmp_path):
     model = vs.fit(frame, "price ~ I((`floor area` + 1)^2) + log(age.years) + poly(rooms, 2)")
     expected = smf.ols("price ~ I((area + 1)**2) + np.log(age) + rooms + I(rooms**2)", houses).fit()
     model.save(tmp_path / "m.json")
-    np.testing.assert_allclose(vs.load(tmp_path / "m.json").predict(frame[5:6]), expected.fittedvalues[5:6])
-    assert vs.fit(houses, "log(price) ~ . - noise", weights="w").terms == ("area", "rooms", "district", "age")
+    np.testing.assert_allclose(
+        vs.load(tmp_path / "m.json").predict(frame[5:6]), expected.fittedvalues[5:6]
+    )
+    assert vs.fit(houses, "log(price) ~ . - noise", weights="w").terms == (
+        "area",
+        "rooms",
+        "district",
+        "age",
+    )
     assert vs.fit(houses, "price ~ area * age + rooms", exclude=["age"]).terms == ("area", "rooms")
-    assert vs.fit(houses, "price ~ area * age + rooms", terms=["age:area"]).terms == ("area", "age", "area:age")
+    assert vs.fit(houses, "price ~ area * age + rooms", terms=["age:area"]).terms == (
+        "area",
+        "age",
+        "area:age",
+    )
 
 
 def test_a_column_name_wins_over_a_formula(houses):
-    assert "price" in vs.fit(houses.assign(**{"price ~ area": houses.age}), "price ~ area", exclude="age").terms
+    assert (
+        "price"
+        in vs.fit(
+            houses.assign(**{"price ~ area": houses.age}), "price ~ area", exclude="age"
+        ).terms
+    )
 
 
 def test_what_was_read_is_told(houses):
-    frame = houses.assign(id=[f"h{j}" for j in range(120)], sold=datetime.datetime(2020, 1, 1), blank=np.nan, garage=np.resize(["None", "one"], 120))
+    frame = houses.assign(
+        id=[f"h{j}" for j in range(120)],
+        sold=datetime.datetime(2020, 1, 1),
+        blank=np.nan,
+        garage=np.resize(["None", "one"], 120),
+    )
     frame.loc[3, "area"], frame.loc[[3, 4], "district"] = np.nan, ["NA", None]
     reading = vs.select(frame, "price").reading
     assert (reading.rows_used, reading.missing) == (118, {"area": 1, "district": 2})
@@ -65,7 +102,9 @@ def test_a_response_taken_from_the_frame_is_not_its_own_candidate(houses):
 def test_zero_weights_leave_rows_out(houses):
     weights = np.where(np.arange(120) < 20, 0.0, houses.w)
     frame = houses.drop(columns="w")
-    assert vs.fit(frame, "price", weights=weights).aic == pytest.approx(vs.fit(frame[20:], "price", weights=weights[20:]).aic)
+    assert vs.fit(frame, "price", weights=weights).aic == pytest.approx(
+        vs.fit(frame[20:], "price", weights=weights[20:]).aic
+    )
 
 
 @pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame, pl.DataFrame])
@@ -74,7 +113,9 @@ def test_huge_integers_lose_no_digits(rng, wrap):
     y = small @ [2.0, -1.0] + rng.standard_normal(40)
     model = vs.fit(wrap(small + 1_700_000_000_000_000_000), y)
     assert model.rss == pytest.approx(vs.fit(small, y).rss)
-    np.testing.assert_allclose(model.predict(wrap(small + 1_700_000_000_000_000_000)), vs.fit(small, y).predict(small))
+    np.testing.assert_allclose(
+        model.predict(wrap(small + 1_700_000_000_000_000_000)), vs.fit(small, y).predict(small)
+    )
 
 
 BAD = {
@@ -101,12 +142,16 @@ BAD = {
     "'oops'": lambda h: vs.select(h.assign(age=["oops", *h.age[1:]]), "price"),
     "loss='logistic'": lambda h: vs.select(h, "district"),
     "two values": lambda h: vs.select(h, "district", loss="logistic"),
-    "more than one column is named 'age'": lambda h: vs.select(h.rename(columns={"noise": "age"}), "price"),
+    "more than one column is named 'age'": lambda h: vs.select(
+        h.rename(columns={"noise": "age"}), "price"
+    ),
     "can't be read": lambda h: vs.select(h, "price ~ area +* ("),
     "known transforms": lambda h: vs.fit(h, "price ~ I(__import__('os').getpid())"),
     "max_size is 1": lambda h: vs.best_subsets(h, "price", include="district", max_size=1),
     "rows and columns": lambda h: vs.select(h.age.to_numpy(), h.price),
-    "too large": lambda h: vs.select(np.eye(120).repeat(10, axis=1), h.price, expand=vs.Products(4)),
+    "too large": lambda h: vs.select(
+        np.eye(120).repeat(10, axis=1), h.price, expand=vs.Products(4)
+    ),
 }
 
 

@@ -11,7 +11,13 @@ from varsift.data.design import MemoryDesign
 def test_products_give_the_answer_of_their_explicit_matrix(rng):
     frame = pd.DataFrame(rng.standard_normal((150, 4)) + 1, columns=list("abcd"))
     y = frame.a**2 * frame.c - 2 * frame.b + 0.2 * rng.standard_normal(150)
-    explicit = np.array([frame[list(c)].prod(axis=1) for d in (1, 2, 3) for c in combinations_with_replacement("abcd", d)]).T
+    explicit = np.array(
+        [
+            frame[list(c)].prod(axis=1)
+            for d in (1, 2, 3)
+            for c in combinations_with_replacement("abcd", d)
+        ]
+    ).T
     model, expected = vs.select(frame, y, expand=vs.Products(3)), vs.select(explicit, y)
     assert model.terms == ("b", "a^2:c")
     np.testing.assert_allclose(model.gaussian_p, expected.gaussian_p, rtol=1e-6)
@@ -39,16 +45,24 @@ def test_lags_never_reach_across_a_gap(sales):
     sales.loc[100, "ads"] = np.nan
     model = vs.select(sales, "sales", expand=vs.Lags(4))
     assert (model.terms, model.n) == (("sales_lag1", "ads_lag3"), 300 - 4 - 5)
-    explicit = pd.DataFrame({"sales_lag1": sales.sales.shift(1), "ads_lag3": sales.ads.shift(3), "y": sales.sales})
+    explicit = pd.DataFrame(
+        {"sales_lag1": sales.sales.shift(1), "ads_lag3": sales.ads.shift(3), "y": sales.sales}
+    )
     expected = vs.fit(explicit.drop([0, 1, 2, 3, 100, 101, 102, 103, 104]), "y")
     np.testing.assert_allclose(model.predict(sales), expected.predict(explicit))
 
 
 def test_lagged_models_are_validated_forwards_in_time(sales, monkeypatch):
     splits, subset = [], MemoryDesign.subset
-    monkeypatch.setattr("varsift.data.design.MemoryDesign.subset", lambda self, rows: splits.append(rows) or subset(self, rows))
+    monkeypatch.setattr(
+        "varsift.data.design.MemoryDesign.subset",
+        lambda self, rows: splits.append(rows) or subset(self, rows),
+    )
     validation = vs.cross_validate(vs.select(sales, "sales", expand=vs.Lags(4)), threads=1)
-    assert all(fitted.max() < tested.min() for fitted, tested in zip(splits[::2], splits[1::2], strict=True))
+    assert all(
+        fitted.max() < tested.min()
+        for fitted, tested in zip(splits[::2], splits[1::2], strict=True)
+    )
     assert len(splits) == 20
     assert validation.mse < validation.empty_mse / 3
 

@@ -21,7 +21,9 @@ def test_valid_subsets_match_brute_force(seed, monkeypatch):
     found = vs.valid_subsets(frame, y, alpha=0.05, include=forced)
     assert [set(model.terms) for model in found] == expected
     maximal = vs.valid_subsets(frame, y, alpha=0.05, include=forced, maximal=True)
-    assert [set(model.terms) for model in maximal] == [a for a in expected if not any(a < b for b in expected)]
+    assert [set(model.terms) for model in maximal] == [
+        a for a in expected if not any(a < b for b in expected)
+    ]
 
 
 def test_no_valid_subset_holds_dependent_columns(rng):
@@ -41,13 +43,18 @@ def test_too_many_candidates_are_refused_with_advice(rng):
 def echoes(rng):
     """Three noisy copies of each of two signals."""
     signals = rng.standard_normal((200, 2))
-    X = np.hstack([signals + 0.5 * rng.standard_normal((200, 2)) for _ in range(3)] + [rng.standard_normal((200, 20))])
+    X = np.hstack(
+        [signals + 0.5 * rng.standard_normal((200, 2)) for _ in range(3)]
+        + [rng.standard_normal((200, 20))]
+    )
     return X, signals.sum(axis=1) + 0.5 * rng.standard_normal(200)
 
 
 @pytest.mark.parametrize("cached", [False, True])
 def test_alternatives_are_selections_with_exclusions(echoes, cached, monkeypatch):
-    monkeypatch.setattr("varsift.search.forward.lookahead.WORTHWHILE_CELLS", 0 if cached else np.inf)
+    monkeypatch.setattr(
+        "varsift.search.forward.lookahead.WORTHWHILE_CELLS", 0 if cached else np.inf
+    )
     excluded = []
     for model in vs.alternatives(*echoes):
         alone = vs.select(*echoes, exclude=excluded)
@@ -57,7 +64,9 @@ def test_alternatives_are_selections_with_exclusions(echoes, cached, monkeypatch
     assert vs.select(*echoes, exclude=excluded).terms == ()
     first = vs.select(*echoes).terms
     branches = vs.alternatives(*echoes, method="branching")
-    assert {m.terms for m in branches} == {first} | {vs.select(*echoes, exclude=[t]).terms for t in first}
+    assert {m.terms for m in branches} == {first} | {
+        vs.select(*echoes, exclude=[t]).terms for t in first
+    }
     assert branches.table()["rss"].is_monotonic_increasing
     assert branches.table()["size"].tolist() == [model.size for model in branches]
 
@@ -65,17 +74,23 @@ def test_alternatives_are_selections_with_exclusions(echoes, cached, monkeypatch
 def test_branching_with_factors_of_unequal_width(houses):
     first = vs.select(houses, "price").terms
     found = {model.terms for model in vs.alternatives(houses, "price", method="branching")}
-    assert found == {first} | {vs.select(houses, "price", exclude=[term]).terms for term in first} - {()}
+    assert found == {first} | {
+        vs.select(houses, "price", exclude=[term]).terms for term in first
+    } - {()}
 
 
-@pytest.mark.parametrize("options", [{}, {"guard": False}, {"include": ["x0"]}, {"intercept": False}])
+@pytest.mark.parametrize(
+    "options", [{}, {"guard": False}, {"include": ["x0"]}, {"intercept": False}]
+)
 def test_a_graph_is_a_selection_for_each_column(echoes, options):
     frame = pd.DataFrame(named_columns(echoes[0]))
     nodes = [name for name in frame if name not in options.get("include", [])]
     expected = {
         (node, neighbour): p
         for node in nodes
-        for neighbour, p in vs.select(frame, node, alpha=0.01 / len(nodes), **options).gaussian_p.items()
+        for neighbour, p in vs.select(
+            frame, node, alpha=0.01 / len(nodes), **options
+        ).gaussian_p.items()
         if neighbour in nodes
     }
     table = vs.graph(frame, **options).table().set_index(["node", "neighbour"])
@@ -91,7 +106,11 @@ def test_a_graph_exports_its_names_intact(echoes, tmp_path):
     frame = pd.DataFrame(echoes[0][:, :6], columns=["<a>", "b&c", '"d"', "e", "f", "g"])
     graph = vs.graph(frame)
     graph.to_graphml(tmp_path / "graph.graphml")
-    assert set(nx.read_graphml(tmp_path / "graph.graphml").edges) == set(graph.to_networkx().edges) == set(graph.edges)
+    assert (
+        set(nx.read_graphml(tmp_path / "graph.graphml").edges)
+        == set(graph.to_networkx().edges)
+        == set(graph.edges)
+    )
     assert graph.to_networkx(directed=False).number_of_edges() == len(graph.undirected) > 0
 
 

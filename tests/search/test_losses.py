@@ -56,7 +56,14 @@ def test_huber_matches_an_independent_fit_and_ignores_outliers(rng, unit):
     design, scale = sm.add_constant(X[:, :2]), 1.0
     consistency = stats.norm.expect(lambda z: min(z * z, 1))
     for _ in range(40):
-        fit = optimize.least_squares(lambda b: y - design @ b, np.zeros(3), loss="huber", f_scale=scale, xtol=1e-13, ftol=1e-13)
+        fit = optimize.least_squares(
+            lambda b: y - design @ b,
+            np.zeros(3),
+            loss="huber",
+            f_scale=scale,
+            xtol=1e-13,
+            ftol=1e-13,
+        )
         scale = np.sqrt((np.clip(fit.fun, -scale, scale) ** 2).sum() / (197 * consistency))
     np.testing.assert_allclose(model.coefficients / unit, fit.x, rtol=1e-4)
 
@@ -70,4 +77,10 @@ def test_each_loss_seldom_selects_gaussian_noise(rng, loss):
     def response():
         return rng.random(100) < 0.4 if loss == "logistic" else rng.standard_t(3, 100)
 
-    assert sum(bool(vs.select(rng.standard_normal((100, 50)), response(), loss=loss).terms) for _ in range(500)) <= 10
+    assert (
+        sum(
+            bool(vs.select(rng.standard_normal((100, 50)), response(), loss=loss).terms)
+            for _ in range(500)
+        )
+        <= 10
+    )

@@ -14,7 +14,11 @@ PLAIN = {"guard": False, "prune": False}
 
 
 def path_of(model):
-    return [(step.term, pytest.approx(10**step.log10_p, rel=1e-5)) for step in model.steps if step.action == "add"]
+    return [
+        (step.term, pytest.approx(10**step.log10_p, rel=1e-5))
+        for step in model.steps
+        if step.action == "add"
+    ]
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -40,9 +44,13 @@ def test_large_arrays_are_neither_copied_nor_changed(rng, layout):
     X = X.astype(np.float32).astype(float)
     expected = vs.select(X, y)
     given = {
-        "C": lambda: X, "F": lambda: np.asfortranarray(X), "float32": lambda: X.astype(np.float32),
-        "strided": lambda: np.repeat(X, 2, axis=1)[:, ::2], "offset": lambda: X + 1e8,
-        "huge": lambda: X * 1e170, "tiny": lambda: X * 1e-170,
+        "C": lambda: X,
+        "F": lambda: np.asfortranarray(X),
+        "float32": lambda: X.astype(np.float32),
+        "strided": lambda: np.repeat(X, 2, axis=1)[:, ::2],
+        "offset": lambda: X + 1e8,
+        "huge": lambda: X * 1e170,
+        "tiny": lambda: X * 1e-170,
     }[layout]()
     given.flags.writeable = False
     tracemalloc.start()
@@ -126,5 +134,7 @@ def test_the_search_on_a_factor_agrees_with_the_search_on_rows(rng, monkeypatch,
     monkeypatch.setattr("varsift.api.select.MANY_ROWS", 0)
     on_factor = vs.select(X, y, weights=weights)
     assert "skip" in [step.action for step in on_rows.steps]
-    assert [(s.action, s.term) for s in on_factor.steps] == [(s.action, s.term) for s in on_rows.steps]
+    assert [(s.action, s.term) for s in on_factor.steps] == [
+        (s.action, s.term) for s in on_rows.steps
+    ]
     np.testing.assert_allclose(on_factor.coefficients, on_rows.coefficients)

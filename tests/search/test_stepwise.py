@@ -21,7 +21,9 @@ def test_each_move_is_the_one_that_lowers_aic_most(seed, direction):
 
     current, moves = set(terms) if direction == "backward" else set(), []
     while True:
-        allowed = [t for t in terms if direction == "both" or (t in current) == (direction == "backward")]
+        allowed = [
+            t for t in terms if direction == "both" or (t in current) == (direction == "backward")
+        ]
         best = min(allowed, key=lambda term: aic(current ^ {term}))
         if aic(current ^ {best}) >= aic(current):
             break
@@ -35,7 +37,9 @@ def test_steps_by_p_carry_their_f_tests(rng):
     X, y = problem(rng, 50, 6, 2)
     model = vs.stepwise(X, y, criterion="p")
     first = X[:, int(model.steps[0].term[1:])]
-    assert 10 ** model.steps[0].log10_p == pytest.approx(f_test(least_squares([], y), least_squares([first], y), 50))
+    assert 10 ** model.steps[0].log10_p == pytest.approx(
+        f_test(least_squares([], y), least_squares([first], y), 50)
+    )
     assert (model.p_values[1:] < 0.1).all()
 
 

@@ -24,14 +24,17 @@ def assert_best(found, models, keep=1, rtol=1e-7, max_size=np.inf):
     table, true_rss = found.table(), {names: rss for _, rss, names in models}
     assert table["size"].tolist() == [size for size, _, _ in expected]
     np.testing.assert_allclose(table["rss"], [rss for _, rss, _ in expected], rtol=rtol)
-    np.testing.assert_allclose([true_rss[frozenset(t)] for t in table["terms"]], table["rss"], rtol=rtol)
+    np.testing.assert_allclose(
+        [true_rss[frozenset(t)] for t in table["terms"]], table["rss"], rtol=rtol
+    )
     assert table["terms"].is_unique
     assert found.proved
 
 
 def random_frame(rng, n, condition, noise):
     count = rng.integers(3, 7)
-    left, right = np.linalg.qr(rng.standard_normal((n, count)))[0], np.linalg.qr(rng.standard_normal((count, count)))[0]
+    left = np.linalg.qr(rng.standard_normal((n, count)))[0]
+    right = np.linalg.qr(rng.standard_normal((count, count)))[0]
     X = (left * np.geomspace(1, 1 / condition, count)) @ right * 10.0 ** rng.integers(-6, 7, count)
     frame, terms = pd.DataFrame(named_columns(X)), named_columns(X)
     for name in "gh"[: rng.integers(3)]:
@@ -48,9 +51,15 @@ def test_matches_brute_force_with_factors_weights_forced_terms_and_bad_condition
     noise = 10.0 ** rng.integers(-3, 1)
     frame, terms, y = random_frame(rng, n, condition, noise)
     weights = rng.uniform(0.1, 3, n) if seed % 2 else None
-    forced, keep = list(rng.choice(list(terms), rng.integers(3), replace=False)), int(rng.integers(1, 4))
+    forced = list(rng.choice(list(terms), rng.integers(3), replace=False))
+    keep = int(rng.integers(1, 4))
     found = vs.best_subsets(frame, y, weights=weights, include=forced, keep=keep)
-    assert_best(found, every_model(terms, y, forced, weights=weights), keep, rtol=1e-7 + 1e-15 * condition / noise)
+    assert_best(
+        found,
+        every_model(terms, y, forced, weights=weights),
+        keep,
+        rtol=1e-7 + 1e-15 * condition / noise,
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -67,9 +76,13 @@ def test_interactions_enter_only_with_their_parts(seed, engine):
     rng = np.random.default_rng(seed)
     n = (60, 16, 11)[seed % 3]  # with few rows, cells are empty and columns outnumber rows
     frame = pd.DataFrame({name: rng.standard_normal(n) for name in "abc"})
-    frame["g"], frame["h"] = (rng.permutation(np.resize(list(levels), n)) for levels in ("pqr", "uvw"))
+    frame["g"], frame["h"] = (
+        rng.permutation(np.resize(list(levels), n)) for levels in ("pqr", "uvw")
+    )
     frame["y"] = frame.a * frame.b + (frame.g == "p") * frame.c + 0.3 * rng.standard_normal(n)
-    terms = {name: frame[[name]].to_numpy() for name in "abc"} | {name: dummies(frame[name]) for name in "gh"}
+    terms = {name: frame[[name]].to_numpy() for name in "abc"} | {
+        name: dummies(frame[name]) for name in "gh"
+    }
     parts = {"a:b": "ab", "a:c": "ac", "b:c": "bc", "c:g": "cg", "g:h": "gh"}
     for name, (left, right) in parts.items():
         terms[name] = (terms[left][:, :, None] * terms[right][:, None]).reshape(n, -1)
@@ -115,11 +128,22 @@ def test_dependent_columns_are_named_and_cost_no_degrees_of_freedom(rng, engine)
 
 def test_nested_factors_count_by_rank(rng, engine):
     towns = np.resize(np.arange(6), 40)
-    frame = pd.DataFrame({"region": towns // 3, "town": towns, "coast": np.minimum(towns, 2), "x": rng.standard_normal(40)})
+    frame = pd.DataFrame(
+        {
+            "region": towns // 3,
+            "town": towns,
+            "coast": np.minimum(towns, 2),
+            "x": rng.standard_normal(40),
+        }
+    )
     y = towns + rng.standard_normal(40)
     for intercept in True, False:
-        terms = {name: dummies(frame[name], intercept) for name in frame.columns[:3]} | {"x": frame.x.to_numpy()}
-        found = vs.best_subsets(frame, y, categorical=list(frame.columns[:3]), keep=3, intercept=intercept)
+        terms = {name: dummies(frame[name], intercept) for name in frame.columns[:3]} | {
+            "x": frame.x.to_numpy()
+        }
+        found = vs.best_subsets(
+            frame, y, categorical=list(frame.columns[:3]), keep=3, intercept=intercept
+        )
         assert_best(found, every_model(terms, y, intercept=intercept), 3)
 
 
@@ -162,7 +186,9 @@ def test_more_than_64_columns(rng):
     X, y = problem(rng, 3000, 90, 70, noise=0.5)
     best = vs.best_subsets(X[:, ::-1], y, criterion="bic").best()
     assert {f"x{j}" for j in range(20, 90)} <= set(best.terms)
-    assert best.rss == pytest.approx(least_squares([X[:, ::-1][:, [int(t[1:]) for t in best.terms]]], y)[0])
+    assert best.rss == pytest.approx(
+        least_squares([X[:, ::-1][:, [int(t[1:]) for t in best.terms]]], y)[0]
+    )
 
 
 def test_many_runners_up_overflow_no_buffer(rng):

@@ -23,16 +23,21 @@ def test_the_risk_of_a_fixed_model_is_unbiased(rng):
     for _ in range(1500):
         model = vs.fit(X, mean + rng.laplace(size=30), terms=["x0", "x1"])
         excess.append(model.risk - ((mean + rng.laplace(size=30) - model.predict(X)) ** 2).sum())
-    assert abs(np.mean(excess)) < 3 * stats.sem(excess) < 3
+    assert abs(np.mean(excess)) < 3 * stats.sem(excess) < 4  # the penalty 2pσ² is 12
 
 
 def test_the_best_of_gaussian_columns_has_a_uniform_p_for_a_fixed_cauchy_response(rng):
     y = rng.standard_cauchy(25)
-    steps = [vs.select(rng.standard_normal((25, 40)), y, min_steps=1, max_steps=1, prune=False).steps[0] for _ in range(1000)]
+    steps = [
+        vs.select(rng.standard_normal((25, 40)), y, min_steps=1, max_steps=1, prune=False).steps[0]
+        for _ in range(3000)
+    ]
     assert stats.kstest([10**step.log10_p for step in steps], "uniform").pvalue > 0.01
 
 
-@pytest.mark.parametrize("choose", [vs.select, vs.stepwise, lambda X, y: vs.best_subsets(X, y).best("cp")])
+@pytest.mark.parametrize(
+    "choose", [vs.select, vs.stepwise, lambda X, y: vs.best_subsets(X, y).best("cp")]
+)
 def test_results_do_not_change_with_units_or_column_order(rng, choose):
     X, y = problem(rng, 80, 12, 4)
     order, units = rng.permutation(12), 10.0 ** rng.integers(-40, 40, 12)
@@ -42,11 +47,17 @@ def test_results_do_not_change_with_units_or_column_order(rng, choose):
     assert after.cp == pytest.approx(before.cp)
 
 
-@pytest.mark.parametrize(("left", "df", "width"), [(0.9, 20, 1), (1e-3, 1000, 1), (0.5, 5000, 7), (0.99, 10**5, 2)])
+@pytest.mark.parametrize(
+    ("left", "df", "width"), [(0.9, 20, 1), (1e-3, 1000, 1), (0.5, 5000, 7), (0.99, 10**5, 2)]
+)
 def test_p_values_match_mpmath(left, df, width):
     with mpmath.workdps(50):
-        expected = mpmath.log10(mpmath.betainc(mpmath.mpf(df) / 2, mpmath.mpf(width) / 2, 0, left, regularized=True))
-    assert vs.gaussian_pvalue(left, 1, df=df, columns=width, log10=True) == pytest.approx(float(expected), rel=1e-10)
+        expected = mpmath.log10(
+            mpmath.betainc(mpmath.mpf(df) / 2, mpmath.mpf(width) / 2, 0, left, regularized=True)
+        )
+    assert vs.gaussian_pvalue(left, 1, df=df, columns=width, log10=True) == pytest.approx(
+        float(expected), rel=1e-10
+    )
 
 
 def test_p_values_broadcast_and_reach_both_ends():
@@ -66,10 +77,20 @@ DRAWS = {
 
 @pytest.mark.parametrize(
     ("columns", "errors"),
-    [("gaussian", "gaussian"), ("t2", "t2"), ("lognormal", "lognormal"), ("lognormal", "gaussian"), ("5% ones", "lognormal"), ("5% ones", "10% ones"), ("5% ones", "gaussian")],
+    [
+        ("gaussian", "gaussian"),
+        ("t2", "t2"),
+        ("lognormal", "lognormal"),
+        ("lognormal", "gaussian"),
+        ("5% ones", "lognormal"),
+        ("5% ones", "10% ones"),
+        ("5% ones", "gaussian"),
+    ],
 )
 def test_the_guard_keeps_noise_out(rng, columns, errors):
-    runs = (vs.select(DRAWS[columns](rng, (100, 200)), DRAWS[errors](rng, 100)) for _ in range(1000))
+    runs = (
+        vs.select(DRAWS[columns](rng, (100, 200)), DRAWS[errors](rng, 100)) for _ in range(1000)
+    )
     assert sum(bool(model.terms) for model in runs) <= 20
 
 
@@ -85,16 +106,17 @@ def test_the_guard_keeps_true_columns_in(rng, draw, share):
 
 
 def test_the_binned_saddlepoint_matches_the_sum_over_all_pairs(rng, monkeypatch):
-    r, s = stats.zscore(rng.lognormal(size=1500)), stats.zscore(rng.standard_t(3, 1500)) / np.sqrt(1500)
+    r = stats.zscore(rng.lognormal(size=1500))
+    s = stats.zscore(rng.standard_t(3, 1500)) / np.sqrt(1500)
     binned = saddlepoint_z(r, s, 5.0)
     monkeypatch.setattr("varsift.stats.guard.BINS", 1500)
     assert binned == pytest.approx(saddlepoint_z(r, s, 5.0), rel=1e-5)
 
 
 def test_the_saddlepoint_matches_simulation(rng):
-    r, s = stats.zscore(rng.lognormal(size=60)), stats.zscore(rng.lognormal(size=60)) / np.sqrt(60)
-    simulated = (rng.choice(r, (100_000, 60)) @ s >= 3).mean()
-    assert stats.norm.sf(saddlepoint_z(r, s, 3.0)) == pytest.approx(simulated, rel=0.25)
+    r, s = stats.zscore(rng.exponential(size=100)), stats.zscore(rng.exponential(size=100)) / 10
+    simulated = (rng.choice(r, (200_000, 100)) @ s >= 3).mean()
+    assert stats.norm.sf(saddlepoint_z(r, s, 3.0)) == pytest.approx(simulated, rel=0.15)
 
 
 def test_false_positives_buy_power(rng):

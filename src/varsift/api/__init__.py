@@ -1,1 +1,1 @@
-"""The public functions. Each checks its input, builds the design, searches, and wraps the answer."""
+"""The public functions. Each checks its input, builds the design, searches, and wraps up."""

@@ -35,7 +35,7 @@ def alternatives(
     """Select again and again, leaving out terms that were selected. It takes select's options too.
 
     Options:
-        method: "disjoint" leaves out all that was selected; "branching" leaves out each member in turn.
+        method: "disjoint" leaves out all that was selected; "branching", each member in turn.
         limit: the most models to return.
         depth: the levels of branching.
     """
@@ -54,10 +54,8 @@ def alternatives(
         runs = (
             disjoint(selector, limit) if method == "disjoint" else branching(selector, depth, limit)
         )
-        sizes, rss = (
-            np.array([design.dimensions - run.df for run in runs], np.int64),
-            np.array([run.rss for run in runs]),
-        )
+        sizes = np.array([design.dimensions - run.df for run in runs], np.int64)
+        rss = np.array([run.rss for run in runs])
         entries = Entries(
             design.factor([]).sample,
             sizes,

@@ -13,6 +13,7 @@ from varsift.results.subsets import Subsets
 from varsift.search.subsets import check_size, search_subsets
 from varsift.search.subsets.tree import Outcome
 from varsift.stats.criteria import CRITERIA, Criterion
+from varsift.views.formats import CRITERION_NAMES
 
 MOST_KEPT = 100_000
 
@@ -54,10 +55,8 @@ def best_subsets(
 
 def _search(analysis: Analysis, criterion: str | None, **settings: Any) -> Outcome:
     assert analysis.whole is not None
-    design, variance = (
-        analysis.design,
-        analysis.maximal.require_variance() if criterion == "cp" else math.nan,
-    )
+    design = analysis.design
+    variance = analysis.maximal.require_variance() if criterion == "cp" else math.nan
     return search_subsets(
         analysis.whole,
         design.layout,
@@ -69,18 +68,13 @@ def _search(analysis: Analysis, criterion: str | None, **settings: Any) -> Outco
 
 
 def _chooser(analysis: Analysis, criterion: str | None, size: int | None) -> Procedure:
-    settings = {**analysis.settings, "keep": 1, "criterion": criterion}
+    settings: dict[str, Any] = {**analysis.settings, "keep": 1, "criterion": criterion}
     if size is not None:
         settings["max_size"] = size
 
     def choose(design: Design) -> tuple[int, ...]:
-        return (
-            _search(replace(analysis, design=design, whole=fit_whole(design)), **settings)
-            .subsets[-1]
-            .terms
-        )  # type: ignore[arg-type]
+        outcome = _search(replace(analysis, design=design, whole=fit_whole(design)), **settings)
+        return outcome.subsets[-1].terms
 
-    return Procedure(
-        choose,
-        f"the best subset by {criterion}" if criterion else f"the best subset of size {size}",
-    )
+    aim = f"by {CRITERION_NAMES[criterion]}" if criterion else f"of size {size}"
+    return Procedure(choose, f"the best subset {aim}")

@@ -35,7 +35,8 @@ def fit(
         record = make_record(analysis, chosen)
         if record.estimates.df < 1:
             raise InputError(
-                f"too few rows: {design.n:,} leave no residual for a model of {len(design.layout.columns(chosen)):,} "
+                f"too few rows: {design.n:,} leave no residual for a model of "
+                f"{len(design.layout.columns(chosen)):,} "
                 "columns; give fewer terms, or use select"
             )
         return Model(

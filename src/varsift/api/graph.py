@@ -30,7 +30,7 @@ def graph(
     repeat: bool = False,
     **options: Unpack[Shared],
 ) -> Graph:
-    """Select for each column from all the others. Included columns are adjusted for, and are no nodes.
+    """Select for each column from all the others. Included columns are only adjusted for.
 
     Options:
         alpha: the chance of any false edge in the whole graph.
@@ -48,7 +48,8 @@ def graph(
         design, layout = given.in_memory(), given.layout
         if design.n * layout.size > MOST_CELLS:
             raise InputError(
-                f"a graph's data may have {MOST_CELLS:,} cells, and this has {design.n * layout.size:,}"
+                f"a graph's data may have {MOST_CELLS:,} cells, "
+                f"and this has {design.n * layout.size:,}"
             )
         factors = [term for term in layout.groups if term not in design.forced]
         nodes = np.setdiff1d(np.arange(layout.count), [*design.forced, *factors]).astype(np.int64)

@@ -119,7 +119,8 @@ class Call:
                 except NotFiniteError:
                     continue
             raise InputError(
-                "some values, or their products, are too large for floating point; rescale the columns"
+                "some values, or their products, are too large for floating point; "
+                "rescale the columns"
             )
 
     def analysis(

@@ -13,6 +13,7 @@ from varsift.results.model import Model, Origin
 from varsift.results.record import make_record
 from varsift.search.stepwise import Stepwise
 from varsift.stats.criteria import CRITERIA, Criterion
+from varsift.views.formats import CRITERION_NAMES
 
 
 @with_shared_help
@@ -48,7 +49,8 @@ def stepwise(
         assert whole is not None
         if direction == "backward" and not whole.df:
             raise InputError(
-                f"too few rows: with {design.n:,}, the model of all {design.layout.size:,} columns has no residual; use direction='forward'"
+                f"too few rows: with {design.n:,}, the model of all {design.layout.size:,} "
+                "columns has no residual; use direction='forward'"
             )
         search = Stepwise(whole.factor, design.layout, design.forced, direction)
         if criterion == "p":
@@ -63,7 +65,7 @@ def stepwise(
         terms = sorted(found.terms)
         again = Procedure(
             lambda other: walk(replace(analysis, design=other, whole=fit_whole(other)))[0].terms,
-            f"stepwise selection by {criterion}",
+            f"stepwise selection by {CRITERION_NAMES[criterion]}",
         )
         return Model(
             make_record(analysis, terms, steps=found.steps, stop_reason=reason),

@@ -34,7 +34,8 @@ def valid_subsets(
     def search(design: Design) -> Models:
         if design.pool > MOST_TERMS:
             raise InputError(
-                f"valid_subsets takes at most {MOST_TERMS} candidates, and there are {design.pool:,}; use alternatives, "
+                f"valid_subsets takes at most {MOST_TERMS} candidates, "
+                f"and there are {design.pool:,}; use alternatives, "
                 f"or screen them with select(min_steps=20, prune=False) and give pool={design.pool}"
             )
         whole = fit_whole(design)

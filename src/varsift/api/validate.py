@@ -115,7 +115,8 @@ def _what_was_done(result: Any, criterion: str | None) -> tuple[Model, Analysis,
     origin = result.live() if isinstance(result, Model) else None
     if origin is None or origin.procedure is None:
         raise InputError(
-            "only a choice that a rule made can be repeated: a result of select, stepwise, fit or best_subsets"
+            "only a choice that a rule made can be repeated: a result of select, stepwise, "
+            "fit or best_subsets"
         )
     return result, origin.analysis, origin.procedure
 
@@ -150,7 +151,7 @@ def _splits(
 def _try_fold(
     design: MemoryDesign, loss: str, procedure: Procedure, training: Ints, held_out: Ints
 ) -> tuple[Floats, int]:
-    """The mean squared errors of the procedure, the full model and the empty one; and the size chosen."""
+    """The mean squared errors of the procedure, the full and the empty model; and the size."""
     fitted, tested, layout = design.subset(training), design.subset(held_out), design.layout
 
     def error(terms: list[int]) -> float:

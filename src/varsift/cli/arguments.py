@@ -61,7 +61,7 @@ def library_options(options: dict[str, Any]) -> dict[str, Any]:
 
 def check_outputs(options: dict[str, Any]) -> None:
     """Refuse before the work starts, and never write over an input."""
-    taken = {
+    taken: dict[Path, str] = {
         Path(options[name]).expanduser().resolve(): name
         for name in ("data", "model", "covariates")
         if name in options
@@ -75,7 +75,8 @@ def check_outputs(options: dict[str, Any]) -> None:
                 )
             if path.is_dir() or not path.parent.is_dir():
                 raise InputError(
-                    f"can't write {options[name]!r}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}"
+                    f"can't write {options[name]!r}: "
+                    f"{'it is a folder' if path.is_dir() else 'its folder does not exist'}"
                 )
             taken[path] = f"--{name}"
 

@@ -152,7 +152,10 @@ def build_parser() -> Parser:
         own.add_argument(
             "data",
             metavar="DATA",
-            help="a CSV, Excel, Parquet, .npy or .bed file; a folder or pattern; or - for standard input",
+            help=(
+                "a CSV, Excel, Parquet, .npy or .bed file; a folder or pattern; "
+                "or - for standard input"
+            ),
         )
         for title, names in groups.items():
             group = own.add_argument_group(title)

@@ -108,17 +108,13 @@ def scan_columns(
                         x[6] * x[6],
                         x[7] * x[7],
                     )
-                a, b, c, d = (
-                    a + factor * x[0],
-                    b + factor * x[1],
-                    c + factor * x[2],
-                    d + factor * x[3],
-                )
-                e, f, g, h = (
-                    e + factor * x[4],
-                    f + factor * x[5],
-                    g + factor * x[6],
-                    h + factor * x[7],
-                )
+                a = a + factor * x[0]
+                b = b + factor * x[1]
+                c = c + factor * x[2]
+                d = d + factor * x[3]
+                e = e + factor * x[4]
+                f = f + factor * x[5]
+                g = g + factor * x[6]
+                h = h + factor * x[7]
             for line, running in enumerate((a, b, c, d, e, f, g, h)):
                 sums[vector, first + line] = total(running)

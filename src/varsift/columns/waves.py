@@ -1,4 +1,4 @@
-"""sin(πjt/n) and cos(πjt/n) for t = 1..n, whose products with a vector are one Fourier transform."""
+"""sin(πjt/n) and cos(πjt/n) for t = 1..n, whose products with a vector are one FFT."""
 
 import numpy as np
 

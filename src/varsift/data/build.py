@@ -24,7 +24,7 @@ ALWAYS_CHECKED_CELLS = 2**18
 
 
 class Builder:
-    """Reads the data once. `design(check=False)` may skip the pass that looks for missing values."""
+    """Reads the data once. `design(check=False)` may skip the search for missing values."""
 
     def __init__(self, data: Any, request: Request) -> None:
         table = read_table(data, sheet=request.sheet)
@@ -113,7 +113,7 @@ def check_response(name: str, low: float, high: float, intercept: bool) -> None:
 def resolve_terms(
     catalog: Catalog, layout: Layout, request: Request, plan: Plan
 ) -> tuple[list[int], list[int]]:
-    """The terms that are forced in, with their parts, and those of an expansion that are excluded."""
+    """The forced terms, with their parts, and the terms of an expansion that are excluded."""
     forced = sorted(layout.with_parts(catalog.index(name) for name in request.include))
     return forced, sorted({catalog.index(name) for name in plan.unmatched})
 

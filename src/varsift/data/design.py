@@ -64,7 +64,8 @@ class Design(ABC):
             return self.reduction[0].narrowed(columns)
         if len(columns) * min(len(columns), self.n) > MOST_FACTOR_CELLS:
             raise InputError(
-                f"{len(columns):,} columns and {self.n:,} rows are too many to fit at once (columns times "
+                f"{len(columns):,} columns and {self.n:,} rows are too many to fit at once "
+                "(columns times "
                 f"the lesser of the two may be {MOST_FACTOR_CELLS:,}); use select"
             )
         return Factor.merge(self.map_rows(partial(Factor.of, intercept=self.intercept), columns))

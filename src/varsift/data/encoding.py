@@ -57,7 +57,8 @@ class Encoding(Catalog):
         self.built = {index: self._learn(table, factors) for index, factors in plan.built.items()}
         if sum(len(term.labels) for term in self.built.values()) * table.n > MOST_BUILT_CELLS:
             raise InputError(
-                f"the categorical and formula terms would have over {MOST_BUILT_CELLS:,} cells; exclude those with the most levels"
+                f"the categorical and formula terms would have over {MOST_BUILT_CELLS:,} cells; "
+                "exclude those with the most levels"
             )
         self.outcome: Number | Category | None = None
         self.response = Response("")
@@ -80,7 +81,7 @@ class Encoding(Catalog):
             if source not in self.levels:
                 factors.append(self._number(table, source, is_alone=len(sources) == 1))
                 continue
-            # As in R, the first level is left out when the rest of the term is there to stand for it.
+            # As in R, the first level is left out when the rest of the term stands for it.
             levels, rest = self.levels[source], frozenset(sources) - {source}
             has_base = len(levels) > 1 and (rest in self._places if rest else self.plan.intercept)
             is_text = any(name in table.texts for name in source.inputs)
@@ -88,7 +89,8 @@ class Encoding(Catalog):
         width = math.prod(len(factor.labels) for factor in factors)
         if width > MOST_TERM_COLUMNS:
             raise InputError(
-                f"{term_name(sources)!r} would have {width:,} columns, and the limit is {MOST_TERM_COLUMNS:,}; exclude it"
+                f"{term_name(sources)!r} would have {width:,} columns, "
+                f"and the limit is {MOST_TERM_COLUMNS:,}; exclude it"
             )
         return Term(term_name(sources), tuple(factors))
 
@@ -127,7 +129,8 @@ class Encoding(Catalog):
             )
         elif source.text in table.texts and source.text not in table.set_aside:
             raise InputError(
-                f"the response {source.text!r} is text; for one with two values, use select with loss='logistic'"
+                f"the response {source.text!r} is text; for one with two values, "
+                "use select with loss='logistic'"
             )
         else:
             self.outcome = self._number(table, source, is_alone=True)
@@ -162,9 +165,9 @@ class Encoding(Catalog):
         )
 
     def find(self, name: str) -> int | None:
-        if (position := self.names.find(name)) is not None:
-            if len(matches := np.flatnonzero(self.plan.positions == position)):
-                return int(matches[0])
+        position = self.names.find(name)
+        if position is not None and len(matches := np.flatnonzero(self.plan.positions == position)):
+            return int(matches[0])
         exact = (index for index, term in self.built.items() if term.name == name)
         loose = (
             index

@@ -39,7 +39,7 @@ class Products:
 
 @dataclass(frozen=True)
 class Lags:
-    """Lags 1 to `most` of every column and of the response, such as `sales_lag4`, in their place."""
+    """Lags 1 to `most` of every column and the response, such as `sales_lag4`, in their place."""
 
     most: int
 
@@ -88,7 +88,7 @@ class Candidates:
 def expand(
     plain: Candidates, expansions: Sequence[Expansion], n: int, response: tuple[Floats, Term] | None
 ) -> Candidates:
-    """Lags come first, then products of what there is; waves and bumps join them. The data has n rows."""
+    """Lags come first, then products; waves and bumps join them. The data has n rows."""
     by_kind = {type(expansion): expansion for expansion in expansions}
     if len(by_kind) < len(expansions):
         raise InputError("expand has the same kind of expansion twice")
@@ -136,8 +136,10 @@ def _multiplied(plain: Candidates, degree: int) -> Candidates:
     count, halves = count_products(width, degree), count_products(width, math.ceil(degree / 2))
     if count > MOST_CANDIDATES or halves > MOST_HALVES or halves * n > MOST_HALF_CELLS:
         raise InputError(
-            f"Products({degree}) of {width:,} columns and {n:,} rows is too large: it has {count:,} candidates "
-            f"(the limit is {MOST_CANDIDATES:,}) and needs {halves * n:,} cells (the limit is {MOST_HALF_CELLS:,})"
+            f"Products({degree}) of {width:,} columns and {n:,} rows is too large: "
+            f"it has {count:,} candidates "
+            f"(the limit is {MOST_CANDIDATES:,}) and needs {halves * n:,} cells (the limit is "
+            f"{MOST_HALF_CELLS:,})"
         )
     if not width:
         return plain

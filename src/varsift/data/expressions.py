@@ -121,7 +121,7 @@ class Expression:
             return lambda table, _: table.number(name)
         match node:
             case ast.Constant(int(number) | float(number)):
-                return lambda *_, value=float(number): value  # type: ignore[misc]
+                return lambda *_, value=float(number): value
             case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
                 return self._apply(OPERATORS[type(operator)], left, right)
             case ast.UnaryOp(sign, operand) if type(sign) in OPERATORS:
@@ -173,11 +173,9 @@ class Expression:
             raise unknown_name("transform", function, [*FUNCTIONS, *LEARNED, "I", "C"])
         if not arguments or any(not keyword.arg or keyword.arg[0] == "_" for keyword in keywords):
             raise self._refusal()
-        self.learns, operand, key = (
-            True,
-            self._compile(arguments[0]),
-            f"{function}:{arguments[0].col_offset}",
-        )
+        self.learns = True
+        operand = self._compile(arguments[0])
+        key = f"{function}:{arguments[0].col_offset}"
         settings = [ast.literal_eval(argument) for argument in arguments[1:]]
         named = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords}
         if function == "bs":

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from varsift.arrays import Array, Ints
 from varsift.columns.joined import Joined
 from varsift.data.files import Sheet, type_text
 from varsift.data.matrices import dense_columns
 from varsift.data.names import Names
-from varsift.data.table import EXACT_INTEGERS, Categories, Table, is_beyond_floats
+from varsift.data.table import Categories, Table, is_beyond_floats
 from varsift.errors import InputError
 
 WIDE_INTEGERS = (pl.Int64, pl.UInt64)
@@ -52,13 +53,11 @@ def from_sheet(sheet: Sheet) -> Table:
         numbers = numbers.select(pl.all().cast(pl.Float64))
     block = numbers.to_numpy() if numbers.width else np.empty((frame.height, 0))
     slots = np.where(is_number, np.cumsum(is_number) - 1, -1)
-    wide = [place for place, dtype in enumerate(dtypes) if dtype in WIDE_INTEGERS]
-    big = {}
-    if wide and frame.height:
-        part = block if len(wide) == block.shape[1] else block[:, slots[wide]]
-        peaks = np.fmax(np.fmax.reduce(part), -np.fmin.reduce(part))
-        for place in np.array(wide)[peaks >= EXACT_INTEGERS].tolist():
-            big[names[place]] = frame.to_series(place).fill_null(strategy="min").to_numpy()
+    is_wide = [type(dtype) in WIDE_INTEGERS for dtype in dtypes]
+    big = {
+        names[place]: frame.to_series(place).fill_null(strategy="min").to_numpy()
+        for place in _beyond_floats(block, slots, is_wide)
+    }
     return Table(
         Names(names),
         dense_columns(block),
@@ -69,6 +68,15 @@ def from_sheet(sheet: Sheet) -> Table:
         sheet.problems,
         sheet.notes,
     )
+
+
+def _beyond_floats(block: Array, slots: Ints, is_wide: list[bool]) -> list[int]:
+    """The places of those 64-bit integer columns that floats may round."""
+    wide = np.flatnonzero(is_wide)
+    if not len(wide):
+        return []
+    part = block if len(wide) == block.shape[1] else block[:, slots[wide]]
+    return wide[is_beyond_floats(part)].tolist()
 
 
 def _holds_numbers(dtype: pl.DataType) -> bool:
@@ -86,7 +94,7 @@ def _categories(series: pl.Series) -> Categories:
 
 
 def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
-    """A frame of floats is used where it lies. Anything but numbers is typed as a file's would be."""
+    """A frame of floats is used where it lies. Text is typed as a file's would be."""
     names, dtypes = Names(frame.columns.tolist()), frame.dtypes.tolist()
     kind_of = {dtype: getattr(dtype, "kind", "O") for dtype in set(dtypes)}
     is_plain = np.array([kind_of[dtype] in "biuf" for dtype in dtypes], dtype=bool)
@@ -96,15 +104,10 @@ def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
     else:
         block = plain.to_numpy(dtype=np.float64, na_value=np.nan)
     slots, big = np.where(is_plain, np.cumsum(is_plain) - 1, -1), {}
-    if any(kind in "iu" for kind in kind_of.values()):
-        for place in np.flatnonzero(is_plain)[
-            is_beyond_floats(np.nan_to_num(block) * 1.01)
-        ].tolist():
-            if kind_of[dtypes[place]] in "iu":
-                column = frame.iloc[:, place]
-                big[names[place]] = column.fillna(column.min()).to_numpy(
-                    dtype=kind_of[dtypes[place]] + "8"
-                )
+    wide = {dtype for dtype, kind in kind_of.items() if kind in "iu" and dtype.itemsize == 8}
+    for place in _beyond_floats(block, slots, [dtype in wide for dtype in dtypes] if wide else []):
+        column, kind = frame.iloc[:, place], kind_of[dtypes[place]]
+        big[names[place]] = column.fillna(column.min()).to_numpy(dtype=f"{kind}8")
     if is_plain.all():
         return Table(names, dense_columns(block), slots, big_integers=big)
 

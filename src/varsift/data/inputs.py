@@ -70,11 +70,11 @@ def read_vector(values: Any, role: str, data: Any, n: int) -> Table:
         is_series
         and is_instance(data, "pandas", "DataFrame")
         and not values.index.equals(data.index)
+        and values.index.sort_values().equals(data.index.sort_values())
     ):
-        if values.index.sort_values().equals(data.index.sort_values()):
-            raise InputError(
-                f"the {role} has the data's index in another order; reindex it, or pass its values"
-            )
+        raise InputError(
+            f"the {role} has the data's index in another order; reindex it, or pass its values"
+        )
     if is_instance(values, "numpy.ma", "MaskedArray"):
         values = values.astype(float).filled(np.nan)
     array = np.asarray(values)
@@ -82,7 +82,8 @@ def read_vector(values: Any, role: str, data: Any, n: int) -> Table:
         array = array[:, 0]
     if array.ndim != 1:
         raise InputError(
-            f"the {role} must be a column's name or one value for each row, not of shape {array.shape}"
+            f"the {role} must be a column's name or one value for each row, "
+            f"not of shape {array.shape}"
         )
     if len(array) != n:
         raise InputError(f"the {role} has {len(array):,} values, but the data has {n:,} rows")

@@ -45,6 +45,7 @@ def from_matrix(matrix: Any) -> Table:
             f"a matrix must hold real numbers, not {matrix.dtype}; use a data frame for text"
         )
     big = {}
+    columns: Columns
     if is_sparse or is_dask:
         columns = Sparse(matrix) if is_sparse else Distributed(matrix)
     else:

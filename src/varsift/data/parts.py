@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -149,9 +150,8 @@ class DaskParts:
     frame: Any
 
     def first(self) -> Table:
-        return from_pandas(
-            self.frame.head(10_000, npartitions=-1 if self.frame.npartitions < 4 else 4)
-        )
+        heads = self.frame.partitions[:4].map_partitions(methodcaller("head", 2500))
+        return from_pandas(heads.compute())
 
     def map(self, function: Callable[[Table], Result]) -> list[Result]:
         from dask import delayed

@@ -75,10 +75,12 @@ def make_plan(
     unmatched = [name for name in request.exclude if name not in table.names]
     special = {*table.texts, *table.big_integers, *table.problems, *request.categorical}
 
+    response: Source | None
     if is_formula:
         if len(positions) > MOST_FORMULA_COLUMNS:
             raise InputError(
-                f"a formula can be used with at most {MOST_FORMULA_COLUMNS:,} columns; name the target instead"
+                f"a formula can be used with at most {MOST_FORMULA_COLUMNS:,} columns; "
+                "name the target instead"
             )
         response, terms, intercept = parse_formula(str(target), [table.names[j] for j in positions])
         spellings = {spelling(term_name(term)) for term in terms}

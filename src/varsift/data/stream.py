@@ -49,7 +49,8 @@ class StreamedDesign(Design):
     def in_memory(self) -> MemoryDesign:
         if self.n * self.layout.size > MOST_LOADED_CELLS:
             raise InputError(
-                f"this needs all the rows in memory, and they have over {MOST_LOADED_CELLS:,} cells; use a sample"
+                "this needs all the rows in memory, "
+                f"and they have over {MOST_LOADED_CELLS:,} cells; use a sample"
             )
         return self.builder().design(check=True)
 
@@ -90,21 +91,19 @@ def streamed_design(data: Any, request: Request) -> StreamedDesign | None:
 def _reduce(
     blocks: Blocks, first: Table, plan: Plan, request: Request, builder: Callable[[], Builder]
 ) -> StreamedDesign:
-    """The first block's levels are the guess. If the pass finds others, or empty columns, it is repeated."""
+    """The pass is repeated if it finds empty columns, or levels that the first block lacks."""
     sample = _complete(first, find_gaps(first, plan, check_plain=True))
     levels = find_levels(sample, plan)
     while True:
         known = {source: found or ("",) for source, found in levels.items()}
         encoding = Encoding(first, plan, known, request.loss)
         digests = blocks.map(partial(_digest, encoding))
-        read, used, zero_weights = (sum(digest[part] for digest in digests) for part in range(3))
+        read, used = sum(d.rows for d in digests), sum(d.used for d in digests)
+        zero_weights = sum(digest.zero_weights for digest in digests)
         missing = dict(sum((Counter(digest.missing) for digest in digests), Counter[str]()))
-        if empty := {
-            k: v for k, v in empty_columns(missing, read, plan).items() if k not in plan.set_aside
-        }:
-            if (
-                narrower := make_plan(first, request, request.target, request.weights, empty)
-            ).set_aside != plan.set_aside:
+        if empty := empty_columns(missing, read, plan):
+            narrower = make_plan(first, request, request.target, request.weights, empty)
+            if narrower.set_aside.keys() - plan.set_aside.keys():
                 return _reduce(blocks, first, narrower, request, builder)
         check_enough_rows(read, used, zero_weights, missing, plan)
         levels = {source: _all_levels(source, first, digests) for source in known}

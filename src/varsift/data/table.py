@@ -120,7 +120,6 @@ class Table:
 
 
 def is_beyond_floats(integers: Array) -> Array:
-    """For each column of integers, whether a float would round some of its values."""
-    return (integers.max(axis=0, initial=0) > EXACT_INTEGERS) | (
-        integers.min(axis=0, initial=0) < -EXACT_INTEGERS
-    )
+    """For each column of integers, whether a float may round some of its values. NaN is ignored."""
+    high, low = np.fmax.reduce(integers, initial=0), np.fmin.reduce(integers, initial=0)
+    return (high >= EXACT_INTEGERS) | (low <= -EXACT_INTEGERS)

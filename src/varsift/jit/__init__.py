@@ -97,7 +97,7 @@ def _dispatcher(function: Any, is_entry: bool) -> Any:
 
     callees = {name: _dispatcher(callee, False) for name, callee in _callees(function)}
     copy = FunctionType(function.__code__, function.__globals__ | callees)
-    options = {
+    options: dict[str, Any] = {
         "nogil": True,
         "error_model": "numpy",
         "fastmath": {"contract", "reassoc", "nsz"},
@@ -105,7 +105,8 @@ def _dispatcher(function: Any, is_entry: bool) -> Any:
         "no_cfunc_wrapper": True,
     }
     if not is_entry:
-        return numba.njit(copy, forceinline=_inlined[function], no_cpython_wrapper=True, **options)
+        options |= {"forceinline": _inlined[function], "no_cpython_wrapper": True}
+        return numba.njit(copy, **options)
     # Numba's cache watches only the entry's own file, so the others are hashed into its name.
     sources = b"".join(path.read_bytes() for path in sorted(_source_files(function)))
     copy.__qualname__ += "_" + hashlib.sha256(sources).hexdigest()[:8]

@@ -67,10 +67,8 @@ class Bases:
         count, capacity, rows = self._vectors.shape
         if size > capacity:
             capacity = 2 * size + (0 if count > 1 else min(62, 2**24 // rows))
-            vectors, recipes = (
-                np.empty((count, capacity, rows)),
-                np.zeros((count,) + (capacity,) * 2),
-            )
+            vectors = np.empty((count, capacity, rows))
+            recipes = np.zeros((count,) + (capacity,) * 2)
             vectors[:, :old] = self._vectors[:, :old]
             recipes[:, :old, :old] = self._recipes[:, :old, :old]
             self._vectors, self._recipes = vectors, recipes

@@ -20,10 +20,8 @@ class Extremes(NamedTuple):
     @classmethod
     def of(cls, columns: Floats, y: Floats, weights: Floats | None) -> "Extremes":
         roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
-        lows, highs = (
-            np.append(columns.min(axis=1), y.min()),
-            np.append(columns.max(axis=1), y.max()),
-        )
+        lows = np.append(columns.min(axis=1), y.min())
+        highs = np.append(columns.max(axis=1), y.max())
         return cls(lows, highs, np.append(columns @ roots, y @ roots), roots.sum(), roots.max())
 
     @classmethod

@@ -34,7 +34,6 @@ class Factor:
     intercept: bool
 
     @classmethod
-    @np.errstate(invalid="ignore")  # a value that isn't finite is reported below
     def of(cls, columns: Floats, y: Floats, weights: Floats | None, intercept: bool) -> "Factor":
         """Reduce a block of rows. `columns` has a row for each column, and is left unchanged."""
         count, n = len(columns) + 1, len(y)
@@ -45,12 +44,13 @@ class Factor:
         if intercept:  # a value of the column's own comes off first, which is exact near it
             anchor = 0 if weights is None else weights.argmax()
             means[:-1], means[-1] = columns[:, anchor], y[anchor]
-        np.subtract(columns, means[:-1, None], out=block[:-1])
-        np.subtract(y, means[-1], out=block[-1])
-        if intercept:
-            rest = block @ (np.full(n, 1 / n) if weights is None else weights / weight)
-            block -= rest[:, None]
-            means += rest
+        with np.errstate(invalid="ignore"):  # a value that isn't finite is reported below
+            np.subtract(columns, means[:-1, None], out=block[:-1])
+            np.subtract(y, means[-1], out=block[-1])
+            if intercept:
+                rest = block @ (np.full(n, 1 / n) if weights is None else weights / weight)
+                block -= rest[:, None]
+                means += rest
         if weights is not None:
             block *= np.sqrt(weights)
         log_weights = 0.0 if weights is None else float(np.log(weights).sum())
@@ -130,7 +130,7 @@ def _compress(block: Floats) -> Floats:
         return block
     if n * count * count > GRAM_WORK and (root := _cholesky(block)) is not None:
         return root
-    return np.linalg.qr(block.T, mode="r").T
+    return np.transpose(np.linalg.qr(block.T, mode="r"))
 
 
 def _cholesky(block: Floats) -> Floats | None:

@@ -26,7 +26,7 @@ class LossFit:
         return isinstance(self.loss, Logistic) and self.loss.separates(self.predictor)
 
     def log_p_of(self, larger: "LossFit", width: int) -> float:
-        """ln of the asymptotic chance that `width` noise columns lower the loss as far as `larger`."""
+        """ln of the asymptotic chance that `width` noise columns do as well as `larger`."""
         first, second = self.loss.derivatives(self.predictor)
         spread = first @ first
         statistic = 2 * (self.total - larger.total) * second.sum() / spread if spread else 0.0

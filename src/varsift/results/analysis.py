@@ -78,7 +78,7 @@ class Analysis:
 
 
 def fit_everything(design: Design) -> Solution | None:
-    """The maximal model. Of very many columns, only as many are read as it takes to fill the rows."""
+    """The maximal model. Of very many columns, only enough are read to fill the rows."""
     n, count = design.n, design.layout.size
     if min(n, count) > MOST_MAXIMAL_RANK:
         if count >= n:

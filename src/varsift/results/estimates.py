@@ -84,7 +84,7 @@ def estimate(
     factor: Factor | None = None,
     with_tests: bool = True,
 ) -> Estimates:
-    """Fit terms that are in data order. `factor`, if there is one, covers all the design's columns."""
+    """Fit terms that are in data order. Any `factor` covers all the design's columns."""
     columns, layout = design.layout.columns(terms), design.layout.narrowed(list(terms))
     if loss != "squared":
         return _estimate_by_loss(design, terms, loss, with_tests)

@@ -77,7 +77,7 @@ class Model(Result):
 
     @property
     def reading(self) -> Reading:
-        """The rows that were used and dropped, and the columns that were categorical or set aside."""
+        """The rows used and dropped, and the columns that were categorical or set aside."""
         return self.record.reading
 
     @property
@@ -175,10 +175,8 @@ class Model(Result):
             zeros = np.array([-float(term.offset) for term in record.terms for _ in term.labels])[
                 :, None
             ]
-            names, owners = (
-                [INTERCEPT if INTERCEPT not in names else f"({INTERCEPT})", *names],
-                [None, *owners],
-            )
+            names = [INTERCEPT if INTERCEPT not in names else f"({INTERCEPT})", *names]
+            owners = [None, *owners]
             values = np.append(fit.predictor(zeros) + float(record.response.offset), values)
             errors = np.append(fit.predictor_errors(zeros), errors)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -205,7 +203,7 @@ class Model(Result):
         return series(10**self.coefficient_arrays.log10_p, self.coefficient_arrays.names, "p_value")
 
     def _competitors(self, term: str | None) -> int:
-        """The number of noise terms that a member must beat. One that was forced in had no rivals."""
+        """The number of noise terms that a member must beat. A forced one had no rivals."""
         record = self.record
         if term is None or term in record.included:
             return 1
@@ -221,13 +219,13 @@ class Model(Result):
 
     @property
     def gaussian_p(self) -> "pd.Series":
-        """For each term, the chance that the best of its rivals would do as well were they noise."""
+        """For each term, the chance that the best of so many noise terms would do as well."""
         return series(
             [10**value for value in self.log10_gaussian_p.values()], self.terms, "gaussian_p"
         )
 
     def intervals(self, alpha: float | None = None) -> "pd.DataFrame":
-        """Coefficient intervals that allow for the search, at the selection's alpha or else 0.01."""
+        """Coefficient intervals that allow for the search, at its alpha or else 0.01."""
         alpha = check_fraction(
             "alpha", self.record.settings.get("alpha", 0.01) if alpha is None else alpha
         )
@@ -250,12 +248,13 @@ class Model(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Cp, F and risk are None here if they would take a fit of thousands of columns."""
-        record, found, gaussian = (
-            self._full_record(),
-            self.coefficient_arrays,
-            self.log10_gaussian_p,
+        record = self._full_record()
+        found = self.coefficient_arrays
+        gaussian = self.log10_gaussian_p
+        names = (
+            "terms size n rss sigma r2 adjusted_r2 cp f risk aic aicc bic press steps "
+            "stop_reason dependent reading"
         )
-        names = "terms size n rss sigma r2 adjusted_r2 cp f risk aic aicc bic press steps stop_reason dependent reading"
         detached = Model(record)
         return plain(
             {"method": record.method, "response": record.response.name, "settings": record.settings}
@@ -324,19 +323,17 @@ class Model(Result):
         save_record(self._full_record(), path)
 
     def to_statsmodels(self) -> Any:
-        """The same fit by statsmodels, for its diagnostics. Its P-values don't allow for selection."""
-        api, record, fit = (
-            import_extra("statsmodels.api", "statsmodels"),
-            self.record,
-            self.record.estimates,
-        )
+        """The same fit by statsmodels, for its diagnostics. Its P-values ignore the search."""
+        api = import_extra("statsmodels.api", "statsmodels")
+        record = self.record
+        fit = self.record.estimates
         blocks = self.map_rows(lambda *block: block)
-        values, y = (
-            np.hstack([block[0] for block in blocks]),
-            np.hstack([block[1] for block in blocks]),
-        )
+        values = np.hstack([block[0] for block in blocks])
+        y = np.hstack([block[1] for block in blocks])
         offsets = np.array([float(term.offset) for term in record.terms for _ in term.labels])
-        columns = np.vstack([np.ones((fit.sample.intercept, len(y))), values + offsets[:, None]])
+        columns = np.vstack(
+            [np.ones((int(fit.sample.intercept), len(y))), values + offsets[:, None]]
+        )
         names, has_value = self.coefficient_arrays.names, ~np.isnan(self.coefficient_arrays.values)
         exog = frame(columns.T, names=names).loc[:, has_value]
         endog = series(y + float(record.response.offset), range(len(y)), record.response.name)

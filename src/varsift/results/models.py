@@ -135,7 +135,8 @@ class Models(Result, Sequence[Model]):
         if size is not None:
             if not (sizes == size).any():
                 raise InputError(
-                    f"no model has size {size!r}; the sizes are {listing(np.unique(sizes).tolist(), 40)}"
+                    f"no model has size {size!r}; "
+                    f"the sizes are {listing(np.unique(sizes).tolist(), 40)}"
                 )
             return int(np.argmax((sizes == size) & (rss <= rss[sizes == size].min() * (1 + TIE))))
         criterion = check_choice("criterion", criterion or "bic", CRITERIA)

@@ -34,7 +34,8 @@ def read_rows(record: Record, rows: Any, start: int, sheet: str | None = None) -
             "named columns" if record.matrix_width is None else f"{record.matrix_width:,} columns"
         )
         raise InputError(
-            f"the model was fitted on {wanted}, but this matrix has {len(table.names):,} without names"
+            f"the model was fitted on {wanted}, "
+            f"but this matrix has {len(table.names):,} without names"
         )
     return replace(table, first_row=start)
 
@@ -86,7 +87,8 @@ def _noise(record: Record, table: Table, weights: Any) -> Any:
         return record.estimates.sigma
     if weights is None and name not in table.names:
         raise InputError(
-            f"a weighted model's prediction intervals need the new rows' weights, in {name!r} or weights="
+            "a weighted model's prediction intervals need the new rows' weights, "
+            f"in {name!r} or weights="
         )
     if weights is None or isinstance(weights, str):
         values = table.number(weights or str(name))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from varsift.data.design import Design, MemoryDesign
 from varsift.data.encoding import Response
@@ -28,7 +28,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Record:
-    """`runner_up` is the best term that stayed out. `maximal` and `press` are filled in on saving."""
+    """`runner_up` is the best term that stayed out. Saving fills in `maximal` and `press`."""
 
     method: str
     settings: Mapping[str, Setting]
@@ -42,7 +42,7 @@ class Record:
     runner_up: Step | None = None
     stop_reason: str = ""
     matrix_width: int | None = None
-    maximal: Maximal = Maximal()
+    maximal: Maximal = field(default_factory=Maximal)
     press: float = math.nan
 
 

@@ -10,7 +10,7 @@ import json
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -47,7 +47,8 @@ def load_record(path: str | os.PathLike[str]) -> Record:
     version = document.get("format")
     if isinstance(version, int) and version > FORMAT:
         raise InputError(
-            f"{name} has format {version}, from a newer varsift; this one reads up to {FORMAT}, so upgrade it"
+            f"{name} has format {version}, from a newer varsift; this one reads up to {FORMAT}, "
+            "so upgrade it"
         )
     try:
         if version != FORMAT or document["sha256"] != _checksum(document["model"]):
@@ -56,7 +57,9 @@ def load_record(path: str | os.PathLike[str]) -> Record:
         _check(record)
     except (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
         raise InputError(f"{name} is damaged: {error}") from None
-    return record
+    count = len(record.estimates.kept)  # JSON has no way to write the shape of an empty matrix
+    root = record.estimates.root.reshape(count, count)
+    return replace(record, estimates=replace(record.estimates, root=root))
 
 
 def _checksum(model: Any) -> str:

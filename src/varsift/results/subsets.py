@@ -15,6 +15,7 @@ from varsift.search.subsets.tree import Outcome
 from varsift.stats.criteria import CRITERIA
 
 Chooser = Callable[[str | None, int | None], Procedure]  # by a criterion, or at a size
+NOT_PROVED = "the search was cut short, so this model is NOT PROVED to be the best"
 
 
 class Subsets(Models):
@@ -27,11 +28,12 @@ class Subsets(Models):
         assert analysis.factor is not None
         found = outcome.subsets
         sizes, rss = np.array([s.size for s in found]), np.array([s.rss for s in found])
-        super().__init__(
-            analysis,
-            Entries(analysis.factor.sample, sizes, rss, [s.terms for s in found].__getitem__),
-        )
         self._set(_outcome=outcome, _chooser=chooser)
+        details = {} if self.proved else {"stop_reason": NOT_PROVED}
+        entries = Entries(
+            analysis.factor.sample, sizes, rss, lambda at: found[at].terms, lambda _: details
+        )
+        super().__init__(analysis, entries)
 
     @property
     def proved(self) -> bool:
@@ -50,7 +52,7 @@ class Subsets(Models):
 
     @property
     def gaps(self) -> dict[int, float]:
-        """By size: the share of the least RSS found by which a better model could still undercut it."""
+        """By size: the share by which a better model could still undercut the least RSS found."""
         gaps: dict[int, float] = {}
         for size, rss in zip(self.entries.sizes.tolist(), self.entries.rss.tolist(), strict=True):
             gaps.setdefault(
@@ -72,7 +74,8 @@ class Subsets(Models):
         """The best by a criterion (that of the search, or else BIC), or the best of a size."""
         if self.criterion and (size is not None or criterion not in (None, self.criterion)):
             raise InputError(
-                f"only the best models by {self.criterion!r} were sought; search again without criterion="
+                f"only the best models by {self.criterion!r} were sought; "
+                "search again without criterion="
             )
         if size is None:
             criterion = criterion or self.criterion or "bic"

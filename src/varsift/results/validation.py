@@ -19,7 +19,7 @@ MOST_COMPARED_TERMS = 200
 
 
 class Error(NamedTuple):
-    """A mean squared error and its standard error; and the same for its excess over the procedure's."""
+    """A mean squared error and its excess over the procedure's, each with its standard error."""
 
     mse: float
     std_error: float
@@ -92,7 +92,10 @@ class CrossValidation(Result):
         return frame(list(self.errors.values()), RIVALS, list(Error._fields))
 
     def to_dict(self) -> dict[str, Any]:
-        names = "description folds repeats is_forward_in_time mse std_error full_mse empty_mse errors sizes"
+        names = (
+            "description folds repeats is_forward_in_time mse std_error full_mse empty_mse "
+            "errors sizes"
+        )
         return plain({name: getattr(self, name) for name in names.split()})
 
 
@@ -136,7 +139,7 @@ class Stability(Result):
 
     @property
     def rates(self) -> "pd.Series":
-        """Each term's inclusion rate, highest first. Of over 1,000 terms, those never chosen are left out."""
+        """Inclusion rates, highest first. Of over 1,000 terms, those never chosen are left out."""
         return series(
             [rate for _, rate in self.ranked_rates], [term for term, _ in self.ranked_rates], "rate"
         )

@@ -10,7 +10,7 @@ from varsift.stats.thresholds import Threshold
 MOST_MEMBERS = 24
 MOST_TRIES = 200
 
-# Given terms and those to test: the loss; and for each tested one, the loss without it and its log P.
+# Takes terms and some to test. Gives the loss, and for each of those the loss without it and ln P.
 Members = Callable[[Sequence[int], Sequence[int]], tuple[float, Floats, Floats]]
 Exhaustive = Callable[[list[int]], list[int]]
 
@@ -24,9 +24,10 @@ def prune(
     pool: int,
     exhaustive: Exhaustive | None,
 ) -> list[int]:
-    """Subsets are tried in order of loss, so the first valid one is the best, and it is usually near.
+    """Subsets are tried in order of loss, so the first valid one is the best.
 
-    When it is not, `exhaustive` finds it; without that, the weakest member goes and the search restarts.
+    It is usually near. When it is not, `exhaustive` finds it; without that, the weakest member
+    goes and the search restarts.
     """
 
     def examine(terms: Sequence[int]) -> tuple[bool, list[int], Floats, Floats]:

@@ -61,10 +61,8 @@ class Selector:
             return
         batch = max(MOST_BATCH_CELLS // max(self.pool.width, 16 * self.pool.n), 1)
         for first in range(0, len(runs), batch):
-            some, own = (
-                runs[first : first + batch],
-                None if responses is None else responses[first : first + batch],
-            )
+            some = runs[first : first + batch]
+            own = None if responses is None else responses[first : first + batch]
             lookahead = self.lookahead if responses is None else None
             forward(
                 SquaredFits(

@@ -109,7 +109,7 @@ class Stepwise:
 
 
 def _best(scores: Floats, last: bool) -> int:
-    """The least score. Earlier columns win ties: they are the first to enter, and the last to go."""
+    """The least score. Earlier columns win ties: they enter first, and go last."""
     least = scores.min()
     tied = np.flatnonzero(scores <= (least + TIE * abs(least) if math.isfinite(least) else least))
     return int(tied[-1 if last else 0])

@@ -119,15 +119,12 @@ def _all_subsets(
     floors = np.full((count, 1), ZERO_RSS)
     split = max(len(terms) - TERMS_PER_TASK, 0)
     top = _branch(triangle, floors, np.full(1, base.rank, np.int16), widths[:split])
-    rss, ranks = (
-        np.empty((1 << split, 1 << len(terms) - split)),
-        np.empty((1 << split, 1 << len(terms) - split), np.int16),
-    )
+    rss = np.empty((1 << split, 1 << len(terms) - split))
+    ranks = np.empty((1 << split, 1 << len(terms) - split), np.int16)
 
     def complete(head: int) -> None:
-        triangles, _, ranks[head] = _branch(
-            *(part[..., head : head + 1] for part in top), widths[split:]
-        )
+        triangles, own_floors, own_ranks = (part[..., head : head + 1] for part in top)
+        triangles, _, ranks[head] = _branch(triangles, own_floors, own_ranks, widths[split:])
         np.square(triangles[0, 0], out=rss[head])
         rss[head, rss[head] <= ZERO_RSS] = 0.0
 

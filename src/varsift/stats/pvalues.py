@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from varsift.arrays import Floats
+from varsift.arrays import Array, Floats
 
 LOG_TEN = math.log(10)
 FAR_TAIL = 1e-200
@@ -32,7 +32,7 @@ def log_p_of_fall(rss: ArrayLike, fall: ArrayLike, df: ArrayLike, width: ArrayLi
     return log_p
 
 
-def _log_far_tail(a: Floats, b: Floats, left: Floats, taken: Floats) -> Floats:
+def _log_far_tail(a: Floats, b: Floats, left: Array, taken: Array) -> Floats:
     """The incomplete beta function by an asymptotic series, cut off before it diverges."""
     term, series, odds = np.ones_like(a), np.ones_like(a), left / taken
     j = 0

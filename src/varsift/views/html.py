@@ -13,7 +13,10 @@ def as_html(result: object) -> str:
         blocks = [*blocks, reading_lines(reading)]
     body = "".join(map(block_html, blocks))
     # The classes stop a notebook from reading a name between two dollar signs as TeX.
-    return f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{_text(title)}</strong></p>{body}</div>'
+    return (
+        '<div class="tex2jax_ignore '
+        f'mathjax_ignore"><p><strong>{_text(title)}</strong></p>{body}</div>'
+    )
 
 
 def block_html(block: Grid | list[str]) -> str:
@@ -33,7 +36,8 @@ def block_html(block: Grid | list[str]) -> str:
             + "</tr>"
         )
 
-    return f"<table><thead>{line('th', block.headers)}</thead><tbody>{''.join(line('td', row) for row in block.rows)}</tbody></table>"
+    body = "".join(line("td", row) for row in block.rows)
+    return f"<table><thead>{line('th', block.headers)}</thead><tbody>{body}</tbody></table>"
 
 
 def _text(text: str) -> str:

@@ -59,7 +59,8 @@ def reading_lines(reading: Reading) -> list[str]:
         lines.append(f"Categorical: {names(reading.categorical)}.")
     if reading.set_aside:
         lines.append(
-            f"Set aside: {names([f'{name} ({why})' for name, why in reading.set_aside.items()], 6)}."
+            "Set aside: "
+            f"{names([f'{name} ({why})' for name, why in reading.set_aside.items()], 6)}."
         )
     return lines + [f"{note[:1].upper()}{note[1:]}." for note in reading.notes]
 
@@ -79,7 +80,10 @@ def model_title(model: Model) -> str:
         loss = "" if settings["loss"] == "squared" else f", {settings['loss']} loss"
         return f"{response}: {share} selected against noise ({level}{loss})"
     if record.method == "stepwise":
-        return f"{response}: {share} by stepwise selection ({CRITERION_NAMES[str(settings['criterion'])]}, {settings['direction']})"
+        return (
+            f"{response}: {share} by stepwise selection "
+            f"({CRITERION_NAMES[str(settings['criterion'])]}, {settings['direction']})"
+        )
     return f"{response}: a model with {share}"
 
 
@@ -147,11 +151,15 @@ def model_notes(model: Model) -> list[str]:
     }
     if kept_out:
         shown = [
-            f"{term} (P = {probability(step.log10_p)}, guarded {probability(step.guard_log10_p or 0)})"
+            (
+                f"{term} (P = {probability(step.log10_p)}, "
+                f"guarded {probability(step.guard_log10_p or 0)})"
+            )
             for term, step in kept_out.items()
         ]
         lines.append(
-            f"The guard kept out {names(shown, 20)}: a few extreme rows could explain as much. guard=False (--no-guard) lets the best in."
+            f"The guard kept out {names(shown, 20)}: a few extreme rows could explain as much. "
+            "guard=False (--no-guard) lets the best in."
         )
     return lines
 
@@ -184,10 +192,8 @@ def models_grid(models: Models, most: int, winners: dict[str, int]) -> Grid:
             ]
     if "gap" in columns:
         cells["gap"] = [percent(gap) if gap else "proved" for gap in columns["gap"]]
-    terms, is_ladder = (
-        columns["terms"],
-        len(set(cells["size"])) == len(cells["size"]) and bool(winners),
-    )
+    terms = columns["terms"]
+    is_ladder = len(set(cells["size"])) == len(cells["size"]) and bool(winners)
     cells["terms"] = [names(model, 30) for model in terms]
     if is_ladder and max(map(len, cells["terms"])) > WIDEST_TERMS:
         cells["change in terms"] = [
@@ -219,7 +225,10 @@ def _models_notes(models: Models, most: int) -> list[str]:
 def _(models: Models) -> Page:
     analysis = models.analysis
     kind = "valid subset" if analysis.method == "valid_subsets" else "selection"
-    title = f"{analysis.design.response.name}: {counted(len(models), kind)} from {counted(analysis.competitors, 'term')}"
+    title = (
+        f"{analysis.design.response.name}: "
+        f"{counted(len(models), kind)} from {counted(analysis.competitors, 'term')}"
+    )
     grids = [models_grid(models, MOST_ROWS, {})] if len(models) else []
     return Page(title, [*grids, _models_notes(models, MOST_ROWS)], models.reading)
 
@@ -245,7 +254,10 @@ def _(subsets: Subsets) -> Page:
 @page.register
 def _(graph: Graph) -> Page:
     rows = sorted(graph.rows(), key=lambda row: row[3])
-    title = f"A graph of {counted(len(graph.nodes), 'column')}: {counted(len(rows), 'edge')}, {len(graph.undirected):,} undirected (α = {graph.analysis.settings['alpha']:g})"
+    title = (
+        f"A graph of {counted(len(graph.nodes), 'column')}: {counted(len(rows), 'edge')}, "
+        f"{len(graph.undirected):,} undirected (α = {graph.analysis.settings['alpha']:g})"
+    )
     grid = Grid(
         ["node", "neighbour", "Gaussian P"],
         [[a, b, probability(p)] for a, b, _, p in rows[:MOST_ROWS]],
@@ -305,10 +317,16 @@ def _(stability: Stability) -> Page:
         (0, 2),
     )
     lines = [
-        f"The model itself was chosen in {percent(stability.winner_share)}; there were {counted(len(stability.shares), 'different model')}."
+        (
+            f"The model itself was chosen in {percent(stability.winner_share)}; "
+            f"there were {counted(len(stability.shares), 'different model')}."
+        )
     ]
     lines += [
-        f"{pair.first} and {pair.second} stand in for each other: either in {percent(pair.either)}, both in {percent(pair.both)}."
+        (
+            f"{pair.first} and {pair.second} stand in for each other: "
+            f"either in {percent(pair.either)}, both in {percent(pair.both)}."
+        )
         for pair in stability.stand_ins[:5]
     ]
     return Page(

@@ -63,7 +63,7 @@ class Lookahead:
         self._blocks.append(pool.dot(block))
 
     def products(self, columns: list[int], recipes: Floats) -> Floats | None:
-        """The products of the vectors with these recipes, unless they would lose too many digits."""
+        """The products of the vectors with these recipes, unless they would lose many digits."""
         if self.lacks(columns):
             return None
         blocks, rows, sizes = map(np.array, zip(*(self._slots[c] for c in columns), strict=True))
@@ -79,7 +79,7 @@ class Lookahead:
 
 
 def _rehearse(block: Floats, basis: Floats, residual: Floats, least_share: float) -> Ints:
-    """The order in which a few columns would be chosen. It is only a guess, so rounding is harmless."""
+    """The order in which a few columns would be chosen. It is a guess, so rounding is harmless."""
     inside = block @ basis.T
     gram, cross, rss = block @ block.T - inside @ inside.T, block @ residual, residual @ residual
     norms, floors = gram.diagonal().copy(), 1e-8 * squared_lengths(block) + 1e-300

@@ -121,10 +121,8 @@ class LossFits:
     def _refit(self, term: int) -> Offer:
         if term not in self._offers:
             basis = self.models.basis([term], self.basis)
-            fit, width = (
-                minimise(self.fit.loss, basis, self.fit.predictor),
-                len(basis) - len(self.basis),
-            )
+            fit = minimise(self.fit.loss, basis, self.fit.predictor)
+            width = len(basis) - len(self.basis)
             log_p = self.fit.log_p_of(fit, width)
             self._offers[term] = Offer(
                 term, width, self.df - width, self.models.rss(fit), log_p, fit

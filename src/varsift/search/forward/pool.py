@@ -10,7 +10,7 @@ from varsift.errors import NotFiniteError
 from varsift.linalg import ZERO_RSS
 
 KEPT_SHARE = 1e-6  # a sum of squares that falls below this share of itself is computed afresh
-TAKE_CELLS = 2**21
+TAKE_CELLS = 2**18
 
 
 class Pool:
@@ -105,10 +105,8 @@ class Pool:
             self.norms[batch], self.floors[batch], self.cross[batch] = summarise(
                 block, units, self.response
             )
-        self._extreme, self._extreme_lengths = (
-            np.concatenate(rescaled),
-            np.concatenate(their_lengths),
-        )
+        self._extreme = np.concatenate(rescaled)
+        self._extreme_lengths = np.concatenate(their_lengths)
 
 
 def summarise(block: Floats, units: Floats, residual: Floats) -> tuple[Floats, Floats, Floats]:

@@ -41,10 +41,8 @@ class ReducedGuard:
         fall = float(np.sum(after.triangle[before.rank : -1, -1] ** 2))
         scale = math.sqrt(max(before.rss - r_sum**2 / n, 0.0) / n * fall)
         if scale:
-            statistic, peak = (
-                (fall - r_sum * s_sum / n) / scale,
-                (r_peak + abs(r_sum) / n) * s_peak / scale,
-            )
+            statistic = (fall - r_sum * s_sum / n) / scale
+            peak = (r_peak + abs(r_sum) / n) * s_peak / scale
             if (bound := bernstein_log_p(statistic, peak, n, offer.df, offer.width)) <= enough:
                 return bound
         r, s = np.hstack(self.map_rows(partial(_combine, slopes, means), after.kept))

@@ -40,7 +40,8 @@ class Screen:
     def worn(self) -> list[tuple[int, Ints]]:
         """Each run's columns whose norms have lost six digits."""
         worn = self.norms < self.floors
-        return [(slot, np.flatnonzero(worn[slot])) for slot in np.flatnonzero(worn.any(axis=1))]
+        slots = np.flatnonzero(worn.any(axis=1)).tolist()
+        return [(slot, np.flatnonzero(worn[slot])) for slot in slots]
 
     def renew(self, slot: int, columns: Ints, basis: Floats, residual: Floats) -> None:
         if self._shares_floors:

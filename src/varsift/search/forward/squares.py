@@ -21,7 +21,7 @@ NO_GAIN = 1e-14  # of the RSS
 
 
 class Trials(NamedTuple):
-    """Some terms of equal width, tried together. An offer's `fit` is these and its place in them."""
+    """Terms of equal width, tried together. An offer's `fit` is these and its place in them."""
 
     extension: Extension
     moves: Floats
@@ -30,7 +30,7 @@ class Trials(NamedTuple):
 
 
 class SquaredFits:
-    """All runs start with the same forced terms, and have the pool's response or else `responses`."""
+    """All runs have the same forced terms, and the pool's response or else `responses`."""
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class SquaredFits:
     def best(self) -> Sequence[Offer | None]:
         slots = np.arange(len(self.runs))
         if self.layout.starts is not None or self.layout.parts or not self.pool.width:
-            return [self.next_best(slot, []) for slot in slots]
+            return [self.next_best(slot, []) for slot in slots.tolist()]
         gains = self.screen.gains
         winners = gains.argmax(axis=1)
         tops, gains[slots, winners] = gains[slots, winners], 0.0
@@ -163,10 +163,8 @@ class SquaredFits:
             if not accepted:
                 return
             slots = list(accepted)
-            self.runs, self.columns = (
-                [self.runs[s] for s in slots],
-                [self.columns[s] for s in slots],
-            )
+            self.runs = [self.runs[s] for s in slots]
+            self.columns = [self.columns[s] for s in slots]
             self.rss_when_scanned, self.moves = self.rss_when_scanned[slots], self.moves[slots]
             self.bases.keep(slots)
             self.screen.keep(slots)
@@ -237,7 +235,7 @@ class SquaredFits:
 
 
 def _drop_beaten(offers: list[Offer], count: int) -> list[Offer]:
-    """Of offers in order of RSS, the first `count` and the earliest term that ties with the best."""
+    """Of offers in order of RSS, the first `count` and the earliest that ties with the best."""
     tied = [offer for offer in offers[count:] if offer.rss <= offers[0].rss * (1 + TIE)]
     return offers[:count] + sorted(tied, key=lambda offer: offer.term)[:1]
 
@@ -257,10 +255,8 @@ def _gather(offers: list[Offer], size: int) -> Trials:
     moves, residuals = np.zeros((count, width)), np.empty((count, rows))
     for slot, (trials, place) in enumerate(offer.fit for offer in offers):
         own = trials.moves.shape[1]
-        directions[slot, :own], moves[slot, :own] = (
-            trials.extension.directions[place],
-            trials.moves[place],
-        )
+        directions[slot, :own] = trials.extension.directions[place]
+        moves[slot, :own] = trials.moves[place]
         recipes[slot, :own, : size + own] = trials.extension.recipes[place]
         residuals[slot] = trials.residuals[place]
     rss = np.array([offer.rss for offer in offers])

@@ -34,7 +34,7 @@ class Board(NamedTuple):
     path: Ints  # the columns of the model in hand
     found: Ints  # (capacity, size + 1): the size of each recorded model, then its columns
     found_rss: Floats
-    count: Ints
+    recorded: Ints  # their number, in an array so that a kernel can change it
 
 
 @kernel
@@ -63,8 +63,8 @@ def tighten(board: Board, size: int, least_rss: float, most_rss: float) -> None:
 @kernel
 def record(board: Board, size: int, least_rss: float) -> None:
     """Past the capacity this only counts, and the kernel must repeat its step."""
-    slot = board.count[0]
-    board.count[0] = slot + 1
+    slot = board.recorded[0]
+    board.recorded[0] = slot + 1
     if slot < len(board.found_rss):
         board.found[slot, 0], board.found_rss[slot] = size, least_rss
         for place in range(size):

@@ -45,12 +45,10 @@ def bound_children(
     """Narrow the sizes low..high to those at which each child could reach the ceiling."""
     state, order, vectors = frames.state[depth], frames.order[depth], frames.vectors[depth]
     fixed, free, start, stop = state[FIXED_COUNT], state[FREE_COUNT], state[START], state[STOP]
-    inverse, beta, loss, rss = (
-        frames.inverse[depth],
-        vectors[BETA],
-        vectors[LOSS],
-        frames.rss[depth, ALL],
-    )
+    inverse = frames.inverse[depth]
+    beta = vectors[BETA]
+    loss = vectors[LOSS]
+    rss = frames.rss[depth, ALL]
     if terms.grouped:
         pool_terms(frames, terms, depth)
         inverse, beta = frames.inverse[-1], loss
@@ -90,11 +88,9 @@ def bound_children(
             most -= 1
         if most >= least and fixed + child + 1 < most < fixed + free - width:
             sum_least_costs(frames, terms, depth, child + width)
-            base, sums, largest = (
-                rss + constant + cost[column],
-                frames.scratch[SUMS],
-                fixed + free - width,
-            )
+            base = rss + constant + cost[column]
+            sums = frames.scratch[SUMS]
+            largest = fixed + free - width
             while most >= least and base + sums[largest - most] > ceiling[most] * stretch:
                 most -= 1
             while most >= least and base + sums[largest - least] > ceiling[least] * stretch:
@@ -106,7 +102,7 @@ def bound_children(
 
 @inline_kernel
 def sum_least_costs(frames: Frames, terms: Terms, depth: int, first: int) -> None:
-    """Set SUMS[d] to the d least costs from position `first` on. A term's columns share its cost."""
+    """Set SUMS[d] to the d least costs from position `first` on. A term's columns share one."""
     order, scratch = frames.order[depth], frames.scratch
     keys, sums, count = scratch[KEYS], scratch[SUMS], frames.state[depth, FREE_COUNT] - first
     for a in range(count):

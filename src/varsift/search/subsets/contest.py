@@ -56,11 +56,12 @@ class Contest:
             self._contest[sizes],
             self._slope[sizes],
             self._offset[sizes],
-            *self._brackets[thread],
+            lows=self._brackets[thread][0],
+            highs=self._brackets[thread][1],
             path=np.zeros(columns, np.int64),
             found=np.empty((capacity, columns + 1), np.int64),
             found_rss=np.empty(capacity),
-            count=np.zeros(1, np.int64),
+            recorded=np.zeros(1, np.int64),
         )
 
     def wants(self, sizes: slice | Ints, least_rss: float) -> bool:

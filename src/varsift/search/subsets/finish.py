@@ -60,21 +60,17 @@ def finish(
         for b in range(a + 1, free):
             packed[a, b] = row[order[b]]
         packed[POSITION, a] = a
-        packed[FIRST_CROSS, a], packed[FIRST_DIAGONAL, a] = (
-            vectors[CROSS, order[a]],
-            vectors[GRAM_DIAGONAL, order[a]],
-        )
+        packed[FIRST_CROSS, a] = vectors[CROSS, order[a]]
+        packed[FIRST_DIAGONAL, a] = vectors[GRAM_DIAGONAL, order[a]]
     for a in range(free, min(free + LANES, packed.shape[1])):
         packed[POSITION, a] = -1
 
     for first in range(-1 if low == fixed + 2 else 0, 0 if high == fixed + 2 else free - 2):
         size, rss, reciprocal, slope = fixed + 2, frames.rss[depth, FIXED], 0.0, 0.0
         if first >= 0:  # at -1 nothing is taken first, which gives the pairs
-            board.path[fixed], size, reciprocal = (
-                order[first],
-                size + 1,
-                1 / packed[FIRST_DIAGONAL, first],
-            )
+            board.path[fixed] = order[first]
+            size = size + 1
+            reciprocal = 1 / packed[FIRST_DIAGONAL, first]
             slope = packed[FIRST_CROSS, first] * reciprocal
             rss -= slope * packed[FIRST_CROSS, first]
         pivot, needed = packed[max(first, 0)], fall_needed(board, size, rss, margin)
@@ -82,21 +78,17 @@ def finish(
             product = packed[FIRST_CROSS][j] - slope * pivot[j]
             length = maximum(packed[FIRST_DIAGONAL][j] - reciprocal * pivot[j] * pivot[j], 1e-30)
             inverse = 1.0 / length
-            packed[PRODUCT][j], packed[LENGTH][j], packed[MULTIPLE][j] = (
-                product,
-                length,
-                reciprocal * pivot[j],
-            )
+            packed[PRODUCT][j] = product
+            packed[LENGTH][j] = length
+            packed[MULTIPLE][j] = reciprocal * pivot[j]
             packed[RECIPROCAL][j], packed[SLOPE][j] = inverse, product * inverse
             packed[NEEDED][j] = needed - product * product * inverse
         if has_good_pair(packed, pivot, first + 1, free):
             for a in range(first + 1, free - 1):
                 board.path[size - 2] = order[a]
                 for b in range(a + 1, free):
-                    board.path[size - 1], link = (
-                        order[b],
-                        packed[a, b] - packed[MULTIPLE, a] * pivot[b],
-                    )
+                    board.path[size - 1] = order[b]
+                    link = packed[a, b] - packed[MULTIPLE, a] * pivot[b]
                     fall = (packed[PRODUCT, b] - packed[SLOPE, a] * link) ** 2
                     fall /= packed[LENGTH, b] - packed[RECIPROCAL, a] * link * link
                     left = rss - packed[SLOPE, a] * packed[PRODUCT, a] - fall
@@ -108,12 +100,10 @@ def has_good_pair(packed: Floats, pivot: Floats, start: int, stop: int) -> bool:
     """Whether two of the packed columns start..stop together make the fall that is needed."""
     excess = zeros()
     for j in chunks((start + 1) & -LANES, stop):
-        products, lengths, overlaps, positions = (
-            packed[PRODUCT][j],
-            packed[LENGTH][j],
-            pivot[j],
-            packed[POSITION][j],
-        )
+        products = packed[PRODUCT][j]
+        lengths = packed[LENGTH][j]
+        overlaps = pivot[j]
+        positions = packed[POSITION][j]
         for a in range(start, int(largest(positions))):
             link = packed[a][j] - packed[MULTIPLE, a] * overlaps
             product = products - packed[SLOPE, a] * link

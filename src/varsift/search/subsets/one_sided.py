@@ -69,7 +69,7 @@ def advance(
 ) -> int:
     """Do about `budget` rows of work, and return the depth to resume at, which is -1 at the end."""
     columns, most = len(terms.lead), len(board.ceiling) - 1
-    while depth >= 0 and budget > 0 and board.count[0] < len(board.found_rss) - columns - 1:
+    while depth >= 0 and budget > 0 and board.recorded[0] < len(board.found_rss) - columns - 1:
         size, lead = levels.state[depth, SIZE], levels.state[depth, NEXT]
         if lead >= columns:
             depth -= 1
@@ -161,11 +161,9 @@ def eliminate(levels: Levels, depth: int, lead: int, width: int, columns: int) -
     before, after = levels.vectors[depth], levels.vectors[depth + 1]
     rss, rss_floor = levels.rss[depth, RSS], levels.rss[depth, RSS_FLOOR]
     for column in range(lead, lead + width):
-        pivot, reciprocal, floor = (
-            source[column],
-            1 / before[DIAGONAL, column],
-            before[FLOOR, column],
-        )
+        pivot = source[column]
+        reciprocal = 1 / before[DIAGONAL, column]
+        floor = before[FLOOR, column]
         slope = before[CROSS, column] * reciprocal
         rss, rss_floor = rss - slope * before[CROSS, column], rss_floor + slope * slope * floor
         for j in chunks((column + 1) & -LANES, columns):

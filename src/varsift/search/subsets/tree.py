@@ -220,13 +220,11 @@ class Tree:
         )
 
     def _by_importance(self, owners: Ints, importance: Floats) -> Ints:
-        """An order of the columns that keeps terms together, and parts before their interactions."""
+        """An order of the columns that keeps terms together, and parts before interactions."""
         if self.layout.starts is None and not self.layout.parts:
             return np.argsort(-importance)
-        by_term, degree = (
-            np.bincount(owners, importance, self.layout.count),
-            np.zeros(self.layout.count),
-        )
+        by_term = np.bincount(owners, importance, self.layout.count)
+        degree = np.zeros(self.layout.count)
         for term, parts in self.layout.parts.items():
             by_term[list(parts)] = np.maximum(by_term[list(parts)], by_term[term])
             degree[term] = len(parts)
@@ -240,7 +238,7 @@ class Tree:
                 self._leave_open(walk.base + low, walk.base + high, least_rss)
 
     def _close_unreachable_sizes(self) -> None:
-        """A size that no terms add up to would never get a ceiling, and would keep every node open."""
+        """A size that no terms add up to would get no ceiling, and so keep every node open."""
         forced = self.contest.forced
         widths = [self.layout.width(t) for t in range(self.layout.count) if t not in forced]
         reachable = reachable_sizes(widths) << len(self.layout.columns(forced))

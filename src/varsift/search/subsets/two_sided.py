@@ -64,7 +64,7 @@ def advance(
             claimed[address] = True
         budget -= 1
         descends = visit(frames, terms, board, margin, depth, child)
-        if board.count[0] > len(board.found_rss):  # visit it again, once there is room to record
+        if board.recorded[0] > len(board.found_rss):  # visit it again, once there is room to record
             frames.state[depth, NEXT_CHILD] = child
             if depth == claim_depth:
                 claimed[address] = False
@@ -150,11 +150,9 @@ def fix_before(frames: Frames, board: Board, depth: int, child: int) -> None:
 def list_free(frames: Frames, terms: Terms, depth: int, child: int) -> int:
     """List the child's free columns, and those that it drops: a term, and what needs that term."""
     parent, state = frames.state[depth], frames.state[depth + 1]
-    order, listed, is_free = (
-        frames.order[depth],
-        frames.order[depth + 1],
-        frames.vectors[depth + 1, FREE],
-    )
+    order = frames.order[depth]
+    listed = frames.order[depth + 1]
+    is_free = frames.vectors[depth + 1, FREE]
     lead = order[child]
     for j in chunks(parent[START], parent[STOP]):
         is_free[j] = 0.0

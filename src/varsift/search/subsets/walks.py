@@ -49,8 +49,8 @@ class Walk(ABC):
 
     def drain(self, walker: "Walker") -> Iterator[Node]:
         """Pass the recorded models to the contest, and yield the nodes that were deferred."""
-        board, count = walker.board, walker.board.count[0]
-        board.count[0] = 0
+        board, count = walker.board, walker.board.recorded[0]
+        board.recorded[0] = 0
         if count > len(board.found_rss):  # the kernel will repeat the step that overflowed
             larger = np.empty((2 * count, board.found.shape[1]), np.int64)
             walker.board = board._replace(found=larger, found_rss=np.empty(2 * count))
@@ -70,7 +70,9 @@ class Walk(ABC):
         taken, parts = set(self.owners[path].tolist()), self.contest.layout.parts
         skipped = set(self.owners[: path[-1]].tolist()) - taken
         later = set(self.owners[path[-1] + 1 :].tolist())
-        return sorted({*self.fixed, *taken}), sorted(t for t in later if skipped.isdisjoint(parts.get(t, ())))
+        return sorted({*self.fixed, *taken}), sorted(
+            t for t in later if skipped.isdisjoint(parts.get(t, ()))
+        )
 
     @abstractmethod
     def walker(self, thread: int) -> "Walker": ...

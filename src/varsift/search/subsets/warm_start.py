@@ -29,7 +29,7 @@ def warm_start(
                 size = list_inside(vectors, board, columns)
                 rss = swept[columns, columns]
                 is_new = size <= most and rss * (1 + 2 * margin) < board.ceiling[size]
-                if is_new and board.count[0] < len(board.found_rss):
+                if is_new and board.recorded[0] < len(board.found_rss):
                     submit(board, terms, size, rss, rss * margin)
                 if terms.linked or not swap(swept, vectors, terms, board, size):
                     break

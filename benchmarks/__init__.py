@@ -1,0 +1,1 @@
+"""Timings beside the peers that are installed. Run `python -m benchmarks --help`."""
