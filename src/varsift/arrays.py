@@ -18,6 +18,9 @@ SAFE_SQUARES = (1e-200, 1e200)
 
 def squared_lengths(vectors: Floats) -> Floats:
     """The sum of squares along the last axis."""
+    if vectors.strides[-1] == vectors.itemsize:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.vecdot(vectors, vectors)
     return np.einsum("...i,...i->...", vectors, vectors)
 
 

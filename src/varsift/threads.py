@@ -50,6 +50,14 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+@cache
+def _let_malloc_keep_pages() -> None:
+    """Fresh pages can cost ten times the arithmetic on them. glibc hands freed blocks back to the
+    system until it has seen a larger one freed, up to 32 MiB: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    bytes(31 << 20)
+
+
 class _OneBlasThread:
     """The limit is process-wide, so overlapping calls share it and the last one out lifts it."""
 
@@ -91,6 +99,7 @@ def _entered(scope: Scope) -> Iterator[None]:
 @contextmanager
 def working(threads: int | None = None, display: Display | None = None) -> Iterator[None]:
     """Set the threads and the progress display, unless an outer call already has."""
+    _let_malloc_keep_pages()
     with one_blas_thread, _entered(_scope.get() or Scope(threads or available_cores(), display)):
         yield
 

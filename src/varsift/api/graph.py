@@ -1,17 +1,18 @@
 """The graph of which columns select which."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
-from varsift.api.select import Method
 from varsift.api.shared import Call, Shared, with_shared_help
-from varsift.checks import check_flag
+from varsift.checks import check_flag, check_fraction
 from varsift.columns.dense import Dense
 from varsift.data.design import Design
 from varsift.errors import InputError
 from varsift.results.graph import Graph
+from varsift.search.forward.loop import Rule, guard_on_rows
 from varsift.search.forward.pool import Pool
 from varsift.search.graph import find_edges
 from varsift.search.layout import Layout
@@ -37,12 +38,13 @@ def graph(
         guard: also ask that a neighbour beat its own values in random order.
         repeat: at each node, leave out the neighbours that were found and select again.
     """
-    rule, call = Method.checked(alpha, guard).rule, Call.checked(graph, data, None, options)
+
     settings = {
-        "alpha": rule.threshold.alpha,
-        "guard": bool(guard),
+        "alpha": check_fraction("alpha", alpha),
+        "guard": check_flag("guard", guard),
         "repeat": check_flag("repeat", repeat),
     }
+    call = Call.checked(graph, data, None, options)
 
     def search(given: Design) -> Graph:
         design, layout = given.in_memory(), given.layout
@@ -67,7 +69,8 @@ def graph(
         wanted = np.array(layout.columns([*nodes.tolist(), *design.forced]))
         columns = np.concatenate([raw.take(batch)[0] for batch in raw.batches(wanted)])
         pool = Pool(Dense(columns.T), design.y, None, intercept=False, prescaled=True)
-        per_node = replace(rule, threshold=Threshold(alpha / len(nodes)))
+        verdict_only = partial(guard_on_rows, is_shown=False) if guard else None
+        per_node = Rule(Threshold(alpha / len(nodes)), verdict_only)
         covariates = list(range(len(nodes), len(columns)))
         selector = Selector(
             pool, Layout(len(columns)), design.dimensions, covariates, [], len(nodes), per_node

@@ -102,15 +102,15 @@ class Method:
     @classmethod
     def checked(
         cls,
-        alpha: Any = 0.01,
-        guard: Any = True,
-        prune: Any = True,
-        min_steps: Any = 0,
-        max_steps: Any = None,
-        pool: Any = None,
-        false_positives: Any = None,
-        expand: Any = None,
-        loss: Any = "squared",
+        alpha: Any,
+        guard: Any,
+        prune: Any,
+        min_steps: Any,
+        max_steps: Any,
+        pool: Any,
+        false_positives: Any,
+        expand: Any,
+        loss: Any,
     ) -> "Method":
         rule = Rule(
             Threshold(check_fraction("alpha", alpha)),
@@ -127,13 +127,8 @@ class Method:
             )
             if alpha != 0.01:
                 raise InputError("give alpha or false_positives, not both")
-        expand = (
-            ()
-            if expand is None
-            else tuple(expand)
-            if isinstance(expand, list | tuple)
-            else (expand,)
-        )
+        if not isinstance(expand, list | tuple):
+            expand = () if expand is None else (expand,)
         if not all(isinstance(expansion, Expansion) for expansion in expand):
             raise InputError(
                 "expand must be Products(d), Lags(n), Waves(m) or Bumps(), or a list of them"
@@ -142,7 +137,7 @@ class Method:
             rule,
             pool,
             false_positives,
-            expand,
+            tuple(expand),
             check_choice("loss", loss, ("squared", "huber", "logistic")),
         )
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from varsift.arrays import Array, Floats, Indices, Ints
+from varsift.arrays import Array, Floats, Indices, Ints, spans
 from varsift.columns.protocol import ALL_ROWS, Columns
 from varsift.columns.tiled import TILE_CELLS, Tiled
+from varsift.threads import parallel_map
 
 SMALL_CELLS = 2**19
 
@@ -30,23 +31,35 @@ class Dense(Tiled):
             return n, 2**15
         cells = 2 * TILE_CELLS
         if self.by_rows:
-            width = min(q, 4096 if with_squares else 1024)
+            width = min(q, 2**14 if with_squares else 1024)
             return cells // width, width
         height = min(n, 4096)
         return height, cells // height
 
     def dot(self, vectors: Floats) -> Floats:
-        if self._blas_ready and self.matrix.size <= SMALL_CELLS:
+        if self._blas_ready and self.matrix.size * max(len(vectors) // 32, 1) <= SMALL_CELLS:
             return vectors @ self.matrix
         return super().dot(vectors)
 
     def take(self, indices: Indices, rows: slice = ALL_ROWS) -> Floats:
         columns = as_slice(indices)
+        if self.rows is None and rows == ALL_ROWS and len(indices) * self.shape[0] > SMALL_CELLS:
+            return self._gather(columns, len(indices))
         if self.rows is None:
             block = self.matrix[rows][:, columns]
         else:
             block = self.matrix[np.ix_(self.rows[rows], np.asarray(indices, dtype=np.int64))]
         return block.T.astype(np.float64, copy=False)
+
+    def _gather(self, columns: slice | Ints, count: int) -> Floats:
+        """A band of rows at a time, so that neighbouring columns find it still in the cache."""
+        block = np.empty((count, self.shape[0]))
+
+        def copy(rows: slice) -> None:
+            block[:, rows] = self.matrix[rows][:, columns].T
+
+        parallel_map(copy, spans(self.shape[0], max(TILE_CELLS // count, 64)))
+        return block
 
     def subset(self, rows: Ints) -> Columns:
         rows = rows if self.rows is None else self.rows[rows]

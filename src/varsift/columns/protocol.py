@@ -31,7 +31,7 @@ class Columns(ABC):
 
     @abstractmethod
     def take(self, indices: Indices, rows: slice = ALL_ROWS) -> Floats:
-        """The values of some columns. This may be a view, so callers don't write to it."""
+        """The values of some columns. It may be a view; if it owns its data, it is the caller's."""
 
     def moments(self, vectors: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
         """`dot` and `squares`, in one pass where that is possible."""

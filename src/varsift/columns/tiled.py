@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from varsift.arrays import Array, Floats, spans
+from varsift.arrays import Array, Floats, spans, squared_lengths
 from varsift.columns.protocol import Columns
 from varsift.threads import current, parallel_map
 
@@ -33,11 +33,15 @@ class Tiled(Columns):
     ) -> None:
         """Add one tile's share of the products and, if they are wanted, of the squares."""
         tile = tile.astype(np.float64, copy=False)
-        if squares is not None and weights is None:
-            squares += np.einsum("ij,ij->j", tile, tile)
-        elif squares is not None:
+        if squares is None:
+            products += vectors @ tile
+            return
+        for vector, sums in zip(vectors, products, strict=True):  # for so few, the faster way
+            sums += vector @ tile
+        if weights is None:
+            squares += squared_lengths(tile.T)
+        else:
             squares += weights @ (tile * tile)
-        products += vectors @ tile
 
     def dot(self, vectors: Floats) -> Floats:
         return self._scan(vectors, None, with_squares=False)
@@ -53,7 +57,11 @@ class Tiled(Columns):
         """Threads take bands of rows of a tall matrix, and bands of columns of any other."""
         (n, q), (height, width) = self.shape, self.tile_shape(with_squares)
         count = len(vectors)
-        bands = 1 if n * q < THREADED_CELLS else max(current().threads, n * q >> 24)
+        bands = (
+            1
+            if n * q * max(count // 8, 1) < THREADED_CELLS
+            else max(current().threads, n * q >> 24)
+        )
         by_rows = bands > 1 and n > 8 * q
         sums = np.zeros((bands if by_rows else 1, count + with_squares, q))
 

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from varsift.arrays import Floats, Indices, squared_lengths
+from varsift.arrays import Floats, Indices, Ints, squared_lengths
 from varsift.linalg import ZERO_RSS
+
+Slots = int | slice | Ints
 
 
 class Extension(NamedTuple):
@@ -36,11 +38,10 @@ class Bases:
     def keep(self, slots: Indices) -> None:
         self._vectors, self._recipes = self._vectors[slots], self._recipes[slots]
 
-    def extension(self, blocks: Floats, slot: int | None = None) -> Extension:
-        """Orthonormalise centred `blocks` in place: one for each basis, or all against one."""
+    def extension(self, blocks: Floats, slots: Slots = 0) -> Extension:
+        """Orthonormalise centred `blocks` in place: all against one basis, or one for each."""
         size, (count, width, _) = self.size, blocks.shape
-        which = slice(None) if slot is None else slot
-        vectors, recipes = self._vectors[which, :size], self._recipes[which, :size, :size]
+        vectors, recipes = self._vectors[slots, :size], self._recipes[slots, :size, :size]
         new = np.zeros((count, width, size + width))
         for j in range(width):
             column, recipe = blocks[:, j], new[:, j]

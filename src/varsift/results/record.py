@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from varsift.data.design import Design, MemoryDesign
 from varsift.data.encoding import Response
@@ -68,7 +68,7 @@ def make_record(
         pool=analysis.competitors if pool is None else pool,
         estimates=estimates,
         steps=tuple(named[: len(steps)]),
-        runner_up=replace(named[-1], action="reject") if runner_up else None,
+        runner_up=named[-1] if runner_up else None,
         stop_reason=stop_reason,
         matrix_width=design.matrix_width if isinstance(design, MemoryDesign) else None,
     )

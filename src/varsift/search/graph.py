@@ -1,5 +1,6 @@
 """A selection for every column from all the others, many columns to each matrix product."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,9 @@ from scipy import special
 from varsift.arrays import Floats, Ints, spans, squared_lengths
 from varsift.linalg import ZERO_RSS
 from varsift.search.selection import Selector
-from varsift.threads import parallel_map
+from varsift.threads import current, parallel_map
 
-NODES_PER_TASK, CELLS_PER_TASK = 256, 2**21
+NODES_PER_TASK, CELLS_PER_TASK = 768, 7 * 2**19
 SCREEN_TILE = 512
 
 
@@ -43,7 +44,8 @@ def find_edges(selector: Selector, columns: Floats, nodes: Ints, repeat: bool) -
                     del excluded[node]
         return edges
 
-    tasks = spans(len(nodes), min(NODES_PER_TASK, max(CELLS_PER_TASK // len(columns), 16)))
+    share = math.ceil(len(nodes) / current().threads)
+    tasks = spans(len(nodes), min(NODES_PER_TASK, share, max(CELLS_PER_TASK // len(columns), 16)))
     return sorted(
         edge for edges in parallel_map(search, tasks, "Finding neighbours") for edge in edges
     )
@@ -63,9 +65,9 @@ def _may_have_a_neighbour(columns: Floats, selector: Selector) -> Ints:
             correlations = unit[rows] @ unit[others].T
             if others == rows:
                 np.fill_diagonal(correlations, 0.0)
-            strong = np.abs(correlations, out=correlations) >= needed
-            passing[rows] |= strong.any(axis=1)
-            passing[others] |= strong.any(axis=0)
+            strong = np.flatnonzero(np.abs(correlations, out=correlations) >= needed)
+            own, other = np.divmod(strong, correlations.shape[1])
+            passing[rows][own] = passing[others][other] = True
         return np.flatnonzero(passing)
 
     found = parallel_map(scan, spans(count, SCREEN_TILE), "Correlating columns")

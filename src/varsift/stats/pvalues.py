@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from varsift.arrays import Array, Floats
+from varsift.arrays import Floats
 
 LOG_TEN = math.log(10)
 FAR_TAIL = 1e-200
@@ -18,22 +18,23 @@ def log_p_of_fall(rss: ArrayLike, fall: ArrayLike, df: ArrayLike, width: ArrayLi
 
     `df` is the residual degrees of freedom of the larger fit. No fall at all has chance 1.
     """
-    before = np.add(rss, fall)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        left, taken = rss / before, fall / before  # each from the sums: 1 - x would lose digits
-        a, b = np.multiply(df, 0.5), np.multiply(width, 0.5)
-        p = np.where(left < 0.5, special.betainc(a, b, left), special.betaincc(b, a, taken))
-        log_p = np.log(p, out=p) if p.ndim else np.log(p)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        log_p = np.log(special.fdtrc(width, df, np.divide(fall, rss) * np.divide(df, width)))
         if not log_p.min(initial=0.0) > math.log(FAR_TAIL):
-            log_p, a, b, left, taken = map(np.array, np.broadcast_arrays(log_p, a, b, left, taken))
-            log_p[(before == 0) | (b == 0)] = 0.0
-            far = (log_p <= math.log(FAR_TAIL)) & (left > 0)
-            log_p[far] = _log_far_tail(a[far], b[far], left[far], taken[far])
+            log_p = _mend_extremes(*map(np.array, np.broadcast_arrays(log_p, rss, fall, df, width)))
     return log_p
 
 
-def _log_far_tail(a: Floats, b: Floats, left: Array, taken: Array) -> Floats:
+def _mend_extremes(log_p: Floats, rss: Floats, fall: Floats, df: Floats, width: Floats) -> Floats:
+    log_p[(rss + fall == 0) | (width == 0)] = 0.0
+    far = (log_p <= math.log(FAR_TAIL)) & (rss > 0)
+    log_p[far] = _log_far_tail(df[far] / 2, width[far] / 2, rss[far], fall[far])
+    return log_p
+
+
+def _log_far_tail(a: Floats, b: Floats, rss: Floats, fall: Floats) -> Floats:
     """The incomplete beta function by an asymptotic series, cut off before it diverges."""
+    left, taken = rss / (rss + fall), fall / (rss + fall)  # each from the sums: 1 - x loses digits
     term, series, odds = np.ones_like(a), np.ones_like(a), left / taken
     j = 0
     while term.any():

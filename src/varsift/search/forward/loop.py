@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from varsift.arrays import Floats
 from varsift.search.moves import Step
-from varsift.stats.guard import guard_log_p
+from varsift.stats.guard import PASSED, guard_log_p
 from varsift.stats.thresholds import Threshold
 from varsift.threads import report
 
@@ -52,10 +52,34 @@ class Run:
     def selected(self) -> list[int]:
         return self.terms[len(self.terms) - self.added :]
 
+    @property
+    def competitors(self) -> int:
+        return max(self.pool - self.added, 1)
+
+    def step(self, action: str, offer: Offer, guard_log_p: float | None = None) -> Step:
+        return Step(action, offer.term, offer.rss, offer.log_p, self.competitors, guard_log_p)
+
+    def add(self, offer: Offer) -> None:
+        self.steps.append(self.step("add", offer))
+        self.terms.append(offer.term)
+        self.added += 1
+
     def drop(self, term: int, rss: float, log_p: float) -> None:
         self.steps.append(Step("drop", term, rss, log_p, self.pool - self.added + 1))
         self.terms.remove(term)
         self.added, self.rss = self.added - 1, rss
+
+
+class Test(NamedTuple):
+    """An offer that beats Gaussian noise, with the single-column P-value that it had to reach."""
+
+    slot: int
+    run: Run
+    offer: Offer
+    cutoff: float
+
+
+Skipped = dict[int, list[int]]  # by slot, the terms that the guard has kept out in this step
 
 
 class Fits(Protocol):
@@ -64,22 +88,23 @@ class Fits(Protocol):
     def endings(self) -> list[str | None]:
         """For each slot, why it can go no further, if that is so."""
 
-    def best(self) -> Sequence[Offer | None]: ...
+    def best(self, skipped: Skipped) -> Sequence[Offer | None]:
+        """For each of these slots, the best of its other terms."""
 
-    def next_best(self, slot: int, skipped: list[int]) -> Offer | None: ...
-
-    def guard_vectors(self, slot: int, offer: Offer) -> tuple[Floats, Floats]:
-        """The residual, and its projection on what the term adds."""
+    def guard_vectors(self, tests: list[Test]) -> tuple[Floats, Floats]:
+        """The residuals, and their projections on what the terms add."""
 
     def advance(self, accepted: dict[int, Offer]) -> None:
         """Add these terms. The runs that get none are finished, and the other slots renumbered."""
 
 
-Guard = Callable[[Fits, int, Run, Offer, float], float]
+Guard = Callable[[Fits, list[Test]], list[float]]
 
 
-def guard_on_rows(fits: Fits, slot: int, run: Run, offer: Offer, enough: float) -> float:
-    return guard_log_p(*fits.guard_vectors(slot, offer), offer.df, offer.width, enough)
+def guard_on_rows(fits: Fits, tests: list[Test], is_shown: bool = True) -> list[float]:
+    df, widths = [test.offer.df for test in tests], [test.offer.width for test in tests]
+    cutoffs = [test.cutoff for test in tests]
+    return guard_log_p(*fits.guard_vectors(tests), df, widths, cutoffs, is_shown).tolist()
 
 
 @dataclass(frozen=True)
@@ -96,40 +121,40 @@ def forward(fits: Fits, runs: list[Run], rule: Rule) -> None:
     while runs:
         for run, ending in zip(runs, fits.endings(), strict=True):
             run.stop_reason = ending or (STEP_LIMIT if run.added == rule.max_steps else "")
-        accepted = {}
-        if not all(run.stop_reason for run in runs):
-            for slot, (run, offer) in enumerate(zip(runs, fits.best(), strict=True)):
-                if not run.stop_reason and (offer := _decide(fits, slot, run, offer, rule)):
-                    accepted[slot] = offer
+        accepted = _take_step(fits, runs, rule)
         report(f"Selecting: step {runs[0].added}")
         fits.advance(accepted)
         runs = [runs[slot] for slot in accepted]
 
 
-def _decide(fits: Fits, slot: int, run: Run, offer: Offer | None, rule: Rule) -> Offer | None:
-    """Record and return the term that enters, or record why the run stops."""
-    competitors = max(run.pool - run.added, 1)
-    cutoff, skipped = rule.threshold.log_cutoff(competitors), []
-    while offer is not None:
-        step = Step("add", offer.term, offer.rss, offer.log_p, competitors)
-        is_forced = run.added < rule.min_steps
-        if not is_forced and offer.log_p > cutoff:
-            run.runner_up = step
-            break
-        if (
-            is_forced
-            or not rule.guard
-            or (log_p := rule.guard(fits, slot, run, offer, cutoff)) <= cutoff
-        ):
-            run.steps.append(step)
-            run.terms.append(offer.term)
-            run.added += 1
-            return offer
-        run.steps.append(step._replace(action="skip", guard_log_p=log_p))
-        skipped.append(offer.term)
-        if len(skipped) == MOST_SKIPS:
-            run.stop_reason = f"the guard kept out the {MOST_SKIPS} best remaining terms"
-            return None
-        offer = fits.next_best(slot, skipped)
-    run.stop_reason = GUARDED if skipped else NO_BETTER_THAN_NOISE if offer else NO_CANDIDATES
-    return None
+def _take_step(fits: Fits, runs: list[Run], rule: Rule) -> dict[int, Offer]:
+    """For each run, record and return the term that enters, or record why it stops."""
+    skipped: Skipped = {slot: [] for slot, run in enumerate(runs) if not run.stop_reason}
+    accepted = {}
+    while skipped:
+        tests = []
+        for (slot, passed_over), offer in zip(skipped.items(), fits.best(skipped), strict=True):
+            run = runs[slot]
+            cutoff = rule.threshold.cutoff(run.competitors)
+            if offer and (run.added < rule.min_steps or offer.log_p <= math.log(cutoff)):
+                tests.append(Test(slot, run, offer, cutoff))
+            else:
+                run.runner_up = run.step("reject", offer) if offer else None
+                ending = NO_BETTER_THAN_NOISE if offer else NO_CANDIDATES
+                run.stop_reason = GUARDED if passed_over else ending
+
+        verdicts = [PASSED] * len(tests)
+        if tests and rule.guard and tests[0].run.added >= rule.min_steps:
+            verdicts = rule.guard(fits, tests)
+        earlier, skipped = skipped, {}
+        for (slot, run, offer, _), log_p in zip(tests, verdicts, strict=True):
+            if log_p == PASSED:
+                run.add(offer)
+                accepted[slot] = offer
+                continue
+            run.steps.append(run.step("skip", offer, log_p))
+            if len(earlier[slot]) + 1 < MOST_SKIPS:
+                skipped[slot] = [*earlier[slot], offer.term]
+            else:
+                run.stop_reason = f"the guard kept out the {MOST_SKIPS} best remaining terms"
+    return dict(sorted(accepted.items()))

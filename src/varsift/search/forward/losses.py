@@ -9,7 +9,7 @@ from varsift.arrays import Floats
 from varsift.linalg import ZERO_RSS
 from varsift.linalg.basis import Bases
 from varsift.linalg.loss_fit import LossFit, minimise, with_settled_scale
-from varsift.search.forward.loop import EXACT_FIT, NO_DEGREES, SEPARATED, Offer, Run
+from varsift.search.forward.loop import EXACT_FIT, NO_DEGREES, SEPARATED, Offer, Run, Skipped, Test
 from varsift.search.forward.pool import Pool
 from varsift.search.forward.squares import SquaredFits
 from varsift.search.layout import Layout
@@ -97,7 +97,17 @@ class LossFits:
         is_exact = self.models.rss(self.fit) <= 100 * ZERO_RSS
         return [EXACT_FIT if is_exact else NO_DEGREES if self.df <= 1 else None]
 
-    def best(self) -> Sequence[Offer | None]:
+    def best(self, skipped: Skipped) -> Sequence[Offer | None]:
+        if not skipped[0]:
+            self._scan()
+        shortlist = self._scores.shortlist(0, skipped[0], SHORTLIST)
+        ranked = sorted(shortlist, key=lambda offer: offer.log_p)
+        offers = [offer for o in ranked[:SHORTLIST] if (offer := self._refit(o.term)).width]
+        least = min((offer.log_p for offer in offers), default=0.0)
+        tied = (offer for offer in offers if math.isclose(offer.log_p, least, rel_tol=100 * TIE))
+        return [min(tied, key=lambda offer: offer.term, default=None)]
+
+    def _scan(self) -> None:
         pool, loss, predictor = self.models.pool, self.fit.loss, self.fit.predictor
         weights = loss.working_weights(predictor)
         working_response = -loss.derivatives(predictor)[0] / weights
@@ -107,16 +117,6 @@ class LossFits:
             weighted, self.models.layout, pool.n - intercept, [self.run], consume=True
         )
         self._offers: dict[int, Offer] = {}
-        return [self.next_best(0, [])]
-
-    def next_best(self, slot: int, skipped: list[int]) -> Offer | None:
-        ranked = sorted(
-            self._scores.shortlist(0, skipped, SHORTLIST), key=lambda offer: offer.log_p
-        )
-        offers = [offer for o in ranked[:SHORTLIST] if (offer := self._refit(o.term)).width]
-        least = min((offer.log_p for offer in offers), default=0.0)
-        tied = (offer for offer in offers if math.isclose(offer.log_p, least, rel_tol=100 * TIE))
-        return min(tied, key=lambda offer: offer.term, default=None)
 
     def _refit(self, term: int) -> Offer:
         if term not in self._offers:
@@ -129,11 +129,11 @@ class LossFits:
             )
         return self._offers[term]
 
-    def guard_vectors(self, slot: int, offer: Offer) -> tuple[Floats, Floats]:
+    def guard_vectors(self, tests: list[Test]) -> tuple[Floats, Floats]:
         residual = -self.fit.loss.derivatives(self.fit.predictor)[0]
         residual /= np.abs(residual).max()
-        added = self.models.basis([offer.term], self.basis)[len(self.basis) :]
-        return residual, (added @ residual) @ added
+        added = self.models.basis([tests[0].offer.term], self.basis)[len(self.basis) :]
+        return residual[None], (added @ residual)[None] @ added
 
     def advance(self, accepted: dict[int, Offer]) -> None:
         if not accepted:

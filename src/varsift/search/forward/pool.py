@@ -51,7 +51,7 @@ class Pool:
         return vectors if self.roots is None else vectors * self.roots
 
     def _standardise(self, values: Floats) -> tuple[Floats, Floats]:
-        block = np.array(values, order="C")
+        block = np.require(values, requirements=["C", "OWNDATA"])
         if self._prescaled:
             return block, np.ones(len(block))
         uncentred = lengths(self._weighted(block))
@@ -61,7 +61,8 @@ class Pool:
             block -= block[:, 0 if self.roots is None else self.roots.argmax()].copy()[:, None]
         block = self._weighted(block)
         if self.constant is not None:
-            block -= (block @ self.constant)[:, None] * self.constant
+            level = self.constant[0] if self.roots is None else self.constant
+            block -= (block @ self.constant)[:, None] * level
         block /= np.maximum(uncentred, 1e-300)[:, None]
         return block, uncentred
 

@@ -11,9 +11,9 @@ from varsift.arrays import Floats
 from varsift.linalg.extremes import Extremes
 from varsift.linalg.factor import Factor
 from varsift.linalg.solution import Solution
-from varsift.search.forward.loop import Fits, Offer, Run
+from varsift.search.forward.loop import Fits, Offer, Run, Test
 from varsift.search.layout import Layout
-from varsift.stats.guard import bernstein_log_p, guard_log_p
+from varsift.stats.guard import PASSED, bernstein_z, guard_log_p, needed_z
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,10 @@ class ReducedGuard:
     layout: Layout
     map_rows: Callable[..., list[Floats]]
 
-    def __call__(self, fits: Fits, slot: int, run: Run, offer: Offer, enough: float) -> float:
+    def __call__(self, fits: Fits, tests: list[Test]) -> list[float]:
+        return [self._log_p(test.run, test.offer, test.cutoff) for test in tests]
+
+    def _log_p(self, run: Run, offer: Offer, cutoff: float) -> float:
         factor, n = self.factor, self.factor.n
         before = Solution(factor, self.layout.columns(run.terms))
         after = Solution(factor, before.kept + self.layout.columns([offer.term]))
@@ -43,10 +46,10 @@ class ReducedGuard:
         if scale:
             statistic = (fall - r_sum * s_sum / n) / scale
             peak = (r_peak + abs(r_sum) / n) * s_peak / scale
-            if (bound := bernstein_log_p(statistic, peak, n, offer.df, offer.width)) <= enough:
-                return bound
+            if bernstein_z(statistic, peak) >= needed_z(n, offer.df, offer.width, cutoff):
+                return PASSED
         r, s = np.hstack(self.map_rows(partial(_combine, slopes, means), after.kept))
-        return guard_log_p(r, s, offer.df, offer.width, enough)
+        return float(guard_log_p(r[None], s[None], [offer.df], [offer.width], [cutoff])[0])
 
 
 def _combine(

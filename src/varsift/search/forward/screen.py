@@ -4,8 +4,9 @@ import numpy as np
 
 from varsift.arrays import Floats, Indices, Ints, spans
 from varsift.search.forward.pool import Pool, summarise
+from varsift.threads import parallel_map
 
-CACHE_CELLS = 2**15
+CACHE_CELLS, TASK_CELLS = 2**15, 2**19
 
 
 class Screen:
@@ -17,31 +18,44 @@ class Screen:
         self.norms = pool.norms[None] if consume else np.tile(pool.norms, (len(cross), 1))
         self.floors = pool.floors[None]
         self._shares_floors = not consume
-        self.gains = np.empty((0, 0))
+        self.gains, self._worn = np.empty_like(cross), list[int]()
 
     def keep(self, slots: Indices) -> None:
-        self.cross, self.norms = self.cross[slots], self.norms[slots]
+        self.cross = self.cross[slots]
+        self.norms = self.norms[slots]
         if len(self.floors) > 1:
             self.floors = self.floors[slots]
 
-    def score(self) -> None:
-        self.gains = self.cross * self.cross
-        self.gains /= self.norms
-
     def update(self, products: Floats, moves: Floats) -> None:
-        """Allow for a new direction in each run, along which its residual has moved."""
-        count, width = products.shape
-        for rows in spans(count, CACHE_CELLS // width):
-            for columns in spans(width, CACHE_CELLS):
-                part = products[rows, columns]
-                self.cross[rows, columns] -= moves[rows, None] * part
-                self.norms[rows, columns] -= np.multiply(part, part, out=part)
+        """Allow for new directions in each run, along which its residual has moved.
+
+        `products` is by run, direction and column. It is used up, and its memory holds the gains.
+        """
+        count, directions, width = products.shape
+        is_worn = np.zeros(count, dtype=bool)
+
+        def update_rows(band: slice) -> None:
+            for rows in spans(band.stop, CACHE_CELLS // width, band.start):
+                for columns in spans(width, CACHE_CELLS):
+                    cross, norms = self.cross[rows, columns], self.norms[rows, columns]
+                    for direction in range(directions):
+                        part = products[rows, direction, columns]
+                        cross -= moves[rows, direction, None] * part
+                        norms -= np.multiply(part, part, out=part)
+                    floors = self.floors[rows if len(self.floors) > 1 else 0, columns]
+                    is_worn[rows] |= (norms < floors).any(axis=1)
+                    _score(cross, norms, out=products[rows, 0, columns])
+
+        parallel_map(update_rows, spans(count, TASK_CELLS // width))
+        self.gains, self._worn = products[:, 0], np.flatnonzero(is_worn).tolist()
 
     def worn(self) -> list[tuple[int, Ints]]:
         """Each run's columns whose norms have lost six digits."""
-        worn = self.norms < self.floors
-        slots = np.flatnonzero(worn.any(axis=1)).tolist()
-        return [(slot, np.flatnonzero(worn[slot])) for slot in slots]
+        floors = np.broadcast_to(self.floors, self.norms.shape) if self._worn else self.floors
+        return [(slot, np.flatnonzero(self.norms[slot] < floors[slot])) for slot in self._worn]
+
+    def score(self, slots: slice = slice(None)) -> None:
+        _score(self.cross[slots], self.norms[slots], out=self.gains[slots])
 
     def renew(self, slot: int, columns: Ints, basis: Floats, residual: Floats) -> None:
         if self._shares_floors:
@@ -52,3 +66,9 @@ class Screen:
                 block -= (block @ basis.T) @ basis
             fresh = summarise(block, units, residual)
             self.norms[slot, batch], self.floors[slot, batch], self.cross[slot, batch] = fresh
+        self.score(slice(slot, slot + 1))
+
+
+def _score(cross: Floats, norms: Floats, out: Floats) -> None:
+    with np.errstate(divide="ignore", invalid="ignore"):  # a worn norm may be 0 until it is renewed
+        np.divide(np.multiply(cross, cross, out=out), norms, out=out)

@@ -7,9 +7,9 @@ import numpy as np
 
 from varsift.arrays import Floats, Ints, spans, squared_lengths
 from varsift.linalg import ZERO_RSS
-from varsift.linalg.basis import Bases, Extension
+from varsift.linalg.basis import Bases, Extension, Slots
 from varsift.search.forward.lookahead import Lookahead
-from varsift.search.forward.loop import EXACT_FIT, NO_DEGREES, Offer, Run
+from varsift.search.forward.loop import EXACT_FIT, NO_DEGREES, Offer, Run, Skipped, Test
 from varsift.search.forward.pool import KEPT_SHARE, Pool
 from varsift.search.forward.screen import Screen
 from varsift.search.layout import Layout
@@ -59,11 +59,10 @@ class SquaredFits:
             self.screen.norms[:, layout.columns(layout.groups)] = np.inf
         for slot, run in enumerate(runs):
             self.screen.norms[slot, layout.columns(run.excluded)] = np.inf
-        if forced := layout.columns(runs[0].terms):
-            self.screen.score()
-            offers = self._try(None, [0] * count, [forced] * count)
-            self._add(offers, [forced] * count)
         self.screen.score()
+        if forced := layout.columns(runs[0].terms):
+            offers = self._try(slice(None), [0] * count, [forced] * count)
+            self._add(offers, [forced] * count)
 
     def endings(self) -> list[str | None]:
         return [
@@ -71,22 +70,25 @@ class SquaredFits:
             for rss, df in zip(self.rss.tolist(), self.df.tolist(), strict=True)
         ]
 
-    def best(self) -> Sequence[Offer | None]:
-        slots = np.arange(len(self.runs))
+    def best(self, skipped: Skipped) -> Sequence[Offer | None]:
         if self.layout.starts is not None or self.layout.parts or not self.pool.width:
-            return [self.next_best(slot, []) for slot in slots.tolist()]
-        gains = self.screen.gains
+            return [self._best_exactly(*entry) for entry in skipped.items()]
+        slots = slice(None) if len(skipped) == len(self.runs) else np.array(list(skipped))
+        gains, rows = self.screen.gains[slots], np.arange(len(skipped))
+        for row, terms in enumerate(skipped.values()):
+            if terms:
+                gains[row, terms] = 0.0
         winners = gains.argmax(axis=1)
-        tops, gains[slots, winners] = gains[slots, winners], 0.0
-        is_clear = np.maximum(gains.max(axis=1), NO_GAIN * self.rss) < tops * (1 - DOUBT)
-        gains[slots, winners] = tops
-        offers = self._try(None, winners.tolist(), winners[:, None])
+        tops, gains[rows, winners] = gains[rows, winners], 0.0
+        is_clear = np.maximum(gains.max(axis=1), NO_GAIN * self.rss[slots]) < tops * (1 - DOUBT)
+        gains[rows, winners] = tops
+        offers = self._try(slots, winners.tolist(), winners[:, None])
         return [
-            offer if clear and offer.width else self.next_best(slot, [])
-            for slot, (offer, clear) in enumerate(zip(offers, is_clear.tolist(), strict=True))
+            offer if clear and offer.width else self._best_exactly(*entry)
+            for entry, offer, clear in zip(skipped.items(), offers, is_clear.tolist(), strict=True)
         ]
 
-    def next_best(self, slot: int, skipped: list[int]) -> Offer | None:
+    def _best_exactly(self, slot: int, skipped: list[int]) -> Offer | None:
         offers = self.shortlist(slot, skipped)
         if not offers:
             return None
@@ -129,16 +131,14 @@ class SquaredFits:
         alive[barred] = False
         return np.flatnonzero(alive)[:1]
 
-    def _try(
-        self, slot: int | None, terms: list[int], columns: Ints | list[list[int]]
-    ) -> list[Offer]:
-        """Fit terms of one width exactly: all in one slot, or else one in each."""
+    def _try(self, slots: Slots, terms: list[int], columns: Ints | list[list[int]]) -> list[Offer]:
+        """Fit terms of one width exactly: all in one slot, or else one in each of several."""
         wanted = np.ravel(columns)
         block = (
             self.lookahead.take(wanted.tolist()) if self.lookahead else self.pool.take(wanted)[0]
         )
-        extension = self.bases.extension(block.reshape(len(terms), -1, self.pool.n), slot)
-        which = slice(None) if slot is None else slice(slot, slot + 1)
+        extension = self.bases.extension(block.reshape(len(terms), -1, self.pool.n), slots)
+        which = slice(slots, slots + 1) if isinstance(slots, int) else slots
         before = self.residuals[which, None]
         moves = before @ extension.directions.swapaxes(1, 2)
         residuals = (before - moves @ extension.directions)[:, 0]
@@ -153,9 +153,10 @@ class SquaredFits:
             map(Offer, terms, widths.tolist(), df.tolist(), rss.tolist(), log_p.tolist(), fits)
         )
 
-    def guard_vectors(self, slot: int, offer: Offer) -> tuple[Floats, Floats]:
-        trials, place = offer.fit
-        return self.residuals[slot], trials.moves[place] @ trials.extension.directions[place]
+    def guard_vectors(self, tests: list[Test]) -> tuple[Floats, Floats]:
+        trials = _gather([test.offer for test in tests], self.bases.size)
+        slots = slice(None) if len(tests) == len(self.runs) else [test.slot for test in tests]
+        return self.residuals[slots], (trials.moves[:, None] @ trials.extension.directions)[:, 0]
 
     def advance(self, accepted: dict[int, Offer]) -> None:
         if len(accepted) < len(self.runs):
@@ -171,7 +172,6 @@ class SquaredFits:
             self.screen.gains = self.screen.gains[slots if self.lookahead else slice(0)]
         offers = list(accepted.values())
         self._add(offers, [self.layout.columns([offer.term]) for offer in offers])
-        self.screen.score()
 
     def _finish(self, slots: list[int]) -> None:
         """Give these runs their RSS and, if their members are single columns, those members' P."""
@@ -198,15 +198,13 @@ class SquaredFits:
             self.columns[slot] += added + [-1] * (width - len(added))
             self.screen.norms[slot, added] = np.inf
         for part in self._affordable(width):
-            products = self._products(trials.extension, part)
-            for place in range(products.shape[1]):
-                self.screen.update(products[:, place], trials.moves[:, part.start + place])
-            del products  # before the next are made: with millions of columns, these are the memory
+            self.screen.update(self._products(trials.extension, part), trials.moves[:, part])
 
         stale = np.flatnonzero((self.rss < KEPT_SHARE * self.rss_when_scanned) & (self.rss > 0))
         if len(stale):
             self.screen.cross[stale] = self.pool.dot(self.residuals[stale])
             self.rss_when_scanned[stale] = self.rss[stale]
+            self.screen.score()
         for slot, worn in self.screen.worn():
             self.screen.renew(slot, worn, self.bases.vectors(slot), self.residuals[slot])
 
@@ -217,7 +215,7 @@ class SquaredFits:
         """Of the new directions with every column: (runs, directions, columns)."""
         directions, cache = extension.directions[:, part], self.lookahead
         if cache is None:
-            self.screen.gains = np.empty((0, 0))
+            self.screen.gains = np.empty((0, 0))  # with millions of columns, these are the memory
             return self.pool.dot(directions.reshape(-1, self.pool.n)).reshape(
                 *directions.shape[:2], -1
             )

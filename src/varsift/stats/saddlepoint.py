@@ -1,0 +1,121 @@
+"""The tail of Σ sᵢRᵢ, with each Rᵢ drawn from the values r, as a normal deviate.
+
+With K(t) = Σᵢ ln meanₗ exp(t·sᵢ·rₗ) and t the root of K′(t) = T, the deviate is w + ln(v/w)/w,
+where w² = 2(tT − K(t)) and v² = t²K″(t).
+"""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from varsift.arrays import Floats, spans
+
+EXACT_EXTREMES = 32
+BINS = 64
+CACHE_CELLS = 2**16
+MOST_ITERATIONS = 100
+
+
+def saddlepoint_z(r: Floats, s: Floats, statistics: Floats, wanted: Floats) -> list[float]:
+    """A deviate for each row. One that is well outside its `wanted` range is only rough."""
+    cumulants = _Cumulants(r, s)
+    roots = list(map(_Root, statistics.tolist(), wanted.tolist()))
+    going = []
+    for row, greatest in enumerate(cumulants.greatest.tolist()):
+        if roots[row].statistic < greatest * (1 - 1e-9):
+            going.append(row)
+        else:
+            roots[row].z = _z_of_best_arrangement(s[row])
+    for _ in range(MOST_ITERATIONS):
+        if not going:
+            break
+        found = cumulants.at(going, [roots[row].t for row in going])
+        going = [row for row, k in zip(going, found, strict=True) if roots[row].improve(*k)]
+    return [root.z for root in roots]
+
+
+def _z_of_best_arrangement(s: Floats) -> float:
+    """At the greatest statistic there is no root, and the chance is that of one arrangement."""
+    n, ones = len(s), np.count_nonzero(s > 0)
+    log_chance = math.lgamma(ones + 1) + math.lgamma(n - ones + 1) - math.lgamma(n + 1)
+    return float(-special.ndtri_exp(log_chance))
+
+
+class _Root:
+    """Halley's method for K′(t) = statistic, kept inside a bracket."""
+
+    def __init__(self, statistic: float, wanted: list[float]) -> None:
+        self.statistic, self.wanted = statistic, wanted
+        self.t, self.low, self.high, self.z = statistic, 0.0, math.inf, 0.0
+
+    def improve(self, value: float, slope: float, curvature: float, skew: float) -> bool:
+        """Take a step, given K and three derivatives at t. True if another is needed."""
+        t, shortfall, curvature = self.t, self.statistic - slope, max(curvature, 1e-100)
+        newton, bend = shortfall / curvature, skew / (2 * curvature)
+        step = newton / max(1 + newton * bend, 0.5)
+        self.low, self.high = (t, self.high) if shortfall > 0 else (self.low, t)
+        if not self.low <= t + step < min(self.high, 4 * t):
+            step = min((self.low + self.high) / 2, 4 * t) - t
+        self.t += step
+        # The deviate at the new t comes from Taylor's series, which saves an evaluation.
+        rise = step * (shortfall - step * (curvature / 2 + step * skew / 6))
+        w = math.sqrt(max(2 * (t * self.statistic - value + rise), 1e-100))
+        self.z = w + (math.log(self.t * math.sqrt(curvature) / w) + step * bend) / w
+        distance = max(self.wanted[0] - self.z, self.z - self.wanted[1])
+        return abs(newton) * max(1 / t, abs(bend)) > min(max(distance / 2, 2e-3), 0.2)
+
+
+class _Cumulants:
+    def __init__(self, r: Floats, s: Floats) -> None:
+        (r, r_counts), (s, s_counts), n = _summarise(r), _summarise(s), r.shape[1]
+        peaks = s * np.where(s > 0, r.max(axis=1, keepdims=True), r.min(axis=1, keepdims=True))
+        self.greatest = np.vecdot(peaks, s_counts)
+        # The exponents are t·(r·s − peak): with each largest one taken out, nothing overflows.
+        self.left, self.right = np.ones((*r.shape, 2)), np.empty((len(s), 2, s.shape[1]))
+        self.left[:, :, 0], self.right[:, 0], self.right[:, 1] = r, s, -peaks
+        self.r_powers, self.s_powers = _powers(r, r_counts / n), _powers(s, s_counts)
+
+    def at(self, rows: list[int], t: list[float]) -> list[list[float]]:
+        """K and its first three derivatives, for each of these rows."""
+        which = slice(None) if len(rows) == len(self.left) else np.array(rows)
+        left, right = self.left[which], self.right[which] * np.array(t)[:, None, None]
+        r_powers, sums = self.r_powers[which], np.empty((4, len(t), right.shape[2]))
+        for part in spans(len(t), CACHE_CELLS // right.shape[2] ** 2):
+            exponents = left[part] @ right[part]
+            np.exp(exponents, out=exponents)
+            np.matmul(r_powers[part], exponents, out=sums[:, part].swapaxes(0, 1))
+        mass, mean, second, third = sums  # of each row's tilted distribution, turned into cumulants
+        sums[1:] /= mass
+        second -= mean * mean
+        third -= mean * (mean * mean + 3 * second)
+        np.subtract(np.log(mass), right[:, 1], out=mass)
+        return np.vecdot(self.s_powers[which], sums.swapaxes(0, 1)).tolist()
+
+
+def _powers(values: Floats, counts: Floats) -> Floats:
+    """counts·values^k for k = 0..3, as (rows, k, values)."""
+    powers = np.empty((len(values), 4, values.shape[1]))
+    powers[:, 0] = counts
+    for k in range(3):
+        np.multiply(powers[:, k], values, out=powers[:, k + 1])
+    return powers
+
+
+def _summarise(values: Floats) -> tuple[Floats, Floats]:
+    """Points and counts with the same extremes as `values`, and two moments right in each bin."""
+    size = 2 * (EXACT_EXTREMES + BINS)
+    if values.shape[1] <= size:
+        return values, np.ones(values.shape)
+    points, counts = np.zeros((2, len(values), size))
+    for row, ordered in enumerate(np.sort(values)):
+        middle = ordered[EXACT_EXTREMES:-EXACT_EXTREMES]
+        starts = np.unique(middle.searchsorted(np.linspace(middle[0], middle[-1], BINS + 1)[:-1]))
+        sizes = np.diff(starts, append=len(middle))
+        means = np.add.reduceat(middle, starts) / sizes
+        spreads = np.sqrt(np.add.reduceat((middle - np.repeat(means, sizes)) ** 2, starts) / sizes)
+        extremes = [ordered[:EXACT_EXTREMES], ordered[-EXACT_EXTREMES:]]
+        used = slice(2 * (EXACT_EXTREMES + len(starts)))
+        points[row, used] = np.concatenate([*extremes, means - spreads, means + spreads])
+        counts[row, used] = np.concatenate([np.ones(2 * EXACT_EXTREMES), sizes / 2, sizes / 2])
+    return points, counts
