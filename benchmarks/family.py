@@ -76,15 +76,15 @@ def run():
     heading("The Gaussian family", "problem", "varsift", "gausscov", "ratio", "same answer")
     valid_subsets()
     alone = {
-        "50 million pair products, 500 rows, 3 true": [all_pairs],
-        "graph of 500 × 20,000, a chain of 19,999 edges": [large_graph],
+        "50 million pair products, 500 rows, 3 true": all_pairs,
+        "graph of 500 × 20,000, a chain of 19,999 edges": large_graph,
     }
     if leukemia and boston:
         leukemia_graph(*leukemia)
         leukemia_branching(*leukemia)
         boston_products(*boston)
-        alone["Boston, `Products(8)`"] = [boston_alone, *boston]
+        alone["Boston, `Products(8)`"] = partial(boston_alone, *boston)
     heading("In a fresh process", "problem", "first call", "peak memory", "found")
     for name, job in alone.items():
-        timing, memory = in_fresh_process(*job)
+        timing, memory = in_fresh_process(job)
         row(name, duration(timing.seconds), megabytes(memory), f"{timing.answer:,}")

@@ -2,7 +2,10 @@
 
 import math
 import multiprocessing
+import os
 import re
+import subprocess
+import sys
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,11 +24,16 @@ def once(function):
     return Timing(time.perf_counter() - started, answer)
 
 
-def fastest(function, runs=MOST_RUNS):
+def fastest(function, runs=MOST_RUNS, patience=PATIENCE):
     timings = [once(function)]
-    while len(timings) < runs and sum(timing.seconds for timing in timings) < PATIENCE:
+    while len(timings) < runs and sum(timing.seconds for timing in timings) < patience:
         timings.append(once(function))
     return min(timings, key=lambda timing: timing.seconds)
+
+
+def python(*arguments, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
 
 
 def warm_up():
@@ -39,15 +47,15 @@ def warm_up():
         vs.best_subsets(X[:, 1:], X[:, 0], max_size=3)
 
 
-def _answer_through(pipe, function, arguments):
-    pipe.send(function(*arguments))
+def _answer_through(pipe, function):
+    pipe.send(function())
 
 
-def in_fresh_process(function, *arguments):
+def in_fresh_process(function):
     """The function's result, and the process's peak memory without mapped files (Linux only)."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
-    process = context.Process(target=_answer_through, args=(theirs, function, arguments))
+    process = context.Process(target=_answer_through, args=(theirs, function))
     process.start()
     theirs.close()
     status, samples = Path(f"/proc/{process.pid}/status"), []

@@ -1,8 +1,5 @@
 """Small jobs, the command's start, and reading files."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -11,15 +8,10 @@ import polars as pl
 from sklearn.linear_model import LinearRegression
 
 import varsift as vs
-from benchmarks.measure import fastest, once, warm_up
+from benchmarks.measure import fastest, once, python, warm_up
 from benchmarks.problems import REFERENCE, ROOT, regression
 from benchmarks.tables import duration, heading, row, times
 from varsift.data.inputs import read_table
-
-
-def python(*arguments, **environment):
-    command = [sys.executable, *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
 
 
 def beside(name, ours, theirs):

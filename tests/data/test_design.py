@@ -161,3 +161,14 @@ def test_bad_input_gets_one_line_that_names_the_cause(houses, message):
         BAD[message](houses)
     assert message in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[s]", "period[D]"])
+def test_a_frame_s_dates_can_be_levels(houses, dtype):
+    days = np.resize(["2024-01-01", "2024-01-02", "2024-01-03"], len(houses))
+    dated = houses.assign(day=pd.Series(days).astype(dtype))
+    assert vs.fit(dated, "price").reading.set_aside == {"day": "dates"}
+    model = vs.fit(dated, "price ~ area + day", categorical="day")
+    expected = smf.ols("price ~ area + day", houses.assign(day=days)).fit()
+    assert model.coefficients.to_dict() == pytest.approx(expected.params.to_dict())
+    np.testing.assert_allclose(model.predict(dated), expected.fittedvalues)

@@ -98,7 +98,7 @@ def test_every_spelling_gives_the_clean_table(text):
         ("town\nNew York\nSan Jose\nRome\n", {"town": ["New York", "San Jose", "Rome"]}),
         ("shop,2019 sales\na,2\nb,5\n", {"shop": ["a", "b"], "2019 sales": [2, 5]}),
         ("a,b\r\n12kg,5%\r2.5kg,6%\n", {"a": [12, 2.5], "b": [5, 6]}),
-        ("a,b\n?,?\n1,2\n3,4\n", {"a": ["?", "1", "3"], "b": ["?", "2", "4"]}),
+        ("a,b\n?,?\n1,2\n3,4\n", {"a": [None, 1, 3], "b": [None, 2, 4]}),
         ("x^2,PAR1\n1,2\n", {"x^2": [1], "PAR1": [2]}),
     ],
 )
@@ -137,12 +137,30 @@ def test_dates_are_set_aside(date):
     assert read(f"day,y\n{date},1\n{date},2\n").set_aside == {"day": "dates"}
 
 
+@pytest.mark.parametrize("mark", ["N/A", "null", "?", "."])
+def test_other_marks_are_missing_only_among_numbers(mark):
+    found = values(read(f"x;town\n1,5;Rome\n{mark};{mark}\n2;Bern\n"))
+    assert found == {"x": [1.5, None, 2], "town": ["Rome", mark, "Bern"]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("last_row", ["5,6.5,Köln", "NA,NA,Köln", '5,"6.5", K"ln'])
+def test_a_large_file_reads_as_its_bytes_do(tmp_path, monkeypatch, encoding, last_row):
+    monkeypatch.setattr("varsift.data.files.text.MAPPED_BYTES", 1)
+    monkeypatch.setattr("varsift.data.files.delimited.HEAD_BYTES", 512)
+    content = ("Sales\nn,size,town\n" + "1,2.5,Rome\n" * 500 + last_row).encode(encoding)
+    (tmp_path / "[a].csv").write_bytes(content)
+    found = values(read_sheet(tmp_path / "[a].csv"))
+    assert found == values(read(content))
+    assert len(found["n"]) == 501
+
+
 @pytest.mark.parametrize(
     ("cells", "culprit"),
     [
         (["1", "2", "about 3"], "'about 3' in data row 3"),
-        (["?", "?", "?", "1", "2"], "'?' in data row 1"),
-        (["1.5", ".", "2"], "'.' in data row 2"),
+        (["low", "low", "low", "1", "2"], "'low' in data row 1"),
+        (["1.5", "-", "2"], "'-' in data row 2"),
         (["12", "3,750"], "'3,750' in data row 2"),
         (["12", "3.750"], "'3.750' in data row 2"),
         (["1.5", "2.5", "3,5"], "'3,5' in data row 3"),
@@ -161,10 +179,10 @@ def test_text_columns_stay_as_written():
 
 
 def test_names_are_never_patterns(tmp_path):
-    rows = [ODD_NAMES, ["1,5", "x", "NA", "true", "2", "3"], ["2,5", "y ", "1", "false", "?", "4"]]
+    rows = [ODD_NAMES, ["1,5", "x", "NA", "true", "2", "3"], ["2,5", "y ", "1", "false", "<1", "4"]]
     frame = pl.DataFrame(rows[1:], schema=ODD_NAMES, orient="row")
     frame.write_parquet(tmp_path / "t.parquet")
-    expected = [[1.5, 2.5], ["x", "y"], [None, 1], [True, False], ["2", "?"], [3, 4]]
+    expected = [[1.5, 2.5], ["x", "y"], [None, 1], [True, False], ["2", "<1"], [3, 4]]
     for sheet in (
         read("\n".join(";".join(row) for row in rows)),
         read_sheet(tmp_path / "t.parquet"),

@@ -118,7 +118,8 @@ def test_editing_the_data_never_changes_a_result_in_silence(rng):
 
 def test_results_are_immutable_and_give_valid_json(houses):
     model = vs.select(houses, "price")
-    model.coefficients["area"] = 0
+    coefficients = model.coefficients
+    coefficients["area"] = 0
     assert model.coefficients["area"] > 1
     exact = vs.select(houses.assign(price=houses.area), "price")
     others = [

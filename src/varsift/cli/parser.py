@@ -120,10 +120,13 @@ EXAMPLES = """examples:
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        if (match := re.match(r"unrecognized arguments: (--[\w-]+)", message)) and match[1][
-            2:
-        ] not in OPTIONS:
-            raise unknown_name("option", match[1], [f"--{name}" for name in OPTIONS])
+        if match := re.match(r"unrecognized arguments: --([\w-]+)", message):
+            if match[1] not in OPTIONS:
+                raise unknown_name("option", f"--{match[1]}", [f"--{name}" for name in OPTIONS])
+            verbs = [
+                verb for verb in VERBS if match[1] in " ".join(VERBS[verb][1].values()).split()
+            ]
+            raise InputError(f"--{match[1]} is an option only of {', '.join(verbs)}")
         raise InputError(f"{message}; see {self.prog} --help")
 
 

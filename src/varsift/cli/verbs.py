@@ -39,6 +39,8 @@ def _analyse(verb: str, data: Any, options: dict[str, Any]) -> int:
     for name, own in CHECKS.items():
         for stray in _take(options, *own):
             raise InputError(f"--{stray} applies only with --{name.replace('_', '-')}")
+    if "seed" in common and not wanted:
+        raise InputError("--seed applies only with --cross-validate or --stability")
 
     result = getattr(vs, FUNCTIONS.get(verb, verb))(data, **library_options(options))
     interrupted = verb == "subsets" and result.interrupted

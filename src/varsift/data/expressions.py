@@ -170,7 +170,7 @@ class Expression:
         if function in FUNCTIONS and not keywords:
             return self._apply(FUNCTIONS[function], *arguments)
         if function not in LEARNED:
-            raise unknown_name("transform", function, [*FUNCTIONS, *LEARNED, "I", "C"])
+            raise unknown_name("transform", function, ["I", "C", "log", *LEARNED, *FUNCTIONS])
         if not arguments or any(not keyword.arg or keyword.arg[0] == "_" for keyword in keywords):
             raise self._refusal()
         self.learns = True

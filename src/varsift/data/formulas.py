@@ -21,6 +21,8 @@ def parse_formula(text: str, dot: list[str]) -> Formula:
     # R's power sign would be Python's exclusive or, which also binds differently.
     python_text = re.sub(r"(`[^`]*`|'[^']*'|\"[^\"]*\")|\^", lambda match: match[1] or "**", text)
 
+    python_text = python_text.replace("as.factor(", "factor(")
+
     def parse(available: list[str]) -> tuple[list[tuple[Source, ...]], ...]:
         try:
             parsed = Parser(python_text, _context={"__formulaic_variables_available__": available})
@@ -31,7 +33,9 @@ def parse_formula(text: str, dot: list[str]) -> Formula:
                 ]
                 for side in (parsed.lhs, parsed.rhs)
             )
-        except (FormulaicError, SyntaxError) as error:
+        except SyntaxError as error:
+            raise InputError(f"the formula {text!r} can't be read: {error.msg}") from None
+        except FormulaicError as error:
             raise InputError(
                 f"the formula {text!r} can't be read: {str(error).splitlines()[0]}"
             ) from None

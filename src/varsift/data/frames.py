@@ -1,7 +1,6 @@
 """pandas and Polars frames as tables."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -111,7 +110,13 @@ def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
     if is_plain.all():
         return Table(names, dense_columns(block), slots, big_integers=big)
 
-    others = np.flatnonzero(~is_plain).tolist()
+    # Dates are turned into text only if they are asked for as levels.
+    is_date = np.array([kind_of[dtype] in "mM" or hasattr(dtype, "freq") for dtype in dtypes])
+    dates = {
+        names[j]: cache(lambda column=frame.iloc[:, j]: _categories(_to_polars(column, "")))
+        for j in np.flatnonzero(is_date).tolist()
+    }
+    others = np.flatnonzero(~is_plain & ~is_date).tolist()
     rest = from_polars(
         pl.DataFrame([_to_polars(frame.iloc[:, j], names[j]) for j in others]), as_text
     )
@@ -119,21 +124,21 @@ def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
     numbers = dense_columns(block)
     if rest.numbers.shape[1]:
         numbers = Joined([numbers, rest.numbers])
-    return replace(
-        rest, names=names, numbers=numbers, slots=slots, big_integers={**big, **rest.big_integers}
-    )
+    texts, big = {**rest.texts, **dates}, {**big, **rest.big_integers}
+    set_aside = {**rest.set_aside, **dict.fromkeys(dates, "dates")}
+    return Table(names, numbers, slots, texts, big, set_aside, rest.problems, rest.notes)
 
 
 def _to_polars(column: Any, name: str) -> pl.Series:
     """By way of the distinct values, which is quick and needs no Arrow library."""
-    if getattr(column.dtype, "kind", "O") in "mM" or hasattr(column.dtype, "freq"):
-        return pl.Series(name, np.zeros(len(column), np.int32)).cast(pl.Date)
     is_coded = column.dtype == "category"
     codes, values = (
         (column.cat.codes.to_numpy(), column.cat.categories) if is_coded else column.factorize()
     )
     levels = [str(value) for value in values.tolist()]
-    if is_coded and getattr(values.dtype, "kind", "O") == "f":
+    if values.dtype.kind == "M":
+        levels = [level.removesuffix(" 00:00:00") for level in levels]
+    if is_coded and values.dtype.kind == "f":
         levels = [level.removesuffix(".0") for level in levels]
     text = pl.Series(name, [*levels, None], dtype=pl.String).gather(
         np.where(codes < 0, len(levels), codes)

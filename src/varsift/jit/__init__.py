@@ -77,6 +77,13 @@ def compiled(function: Function) -> Function:
         return _dispatcher(function, True)
 
 
+def is_cached(function: Callable[..., Any]) -> bool:
+    """Whether an earlier process has compiled this kernel."""
+    dispatcher: Any = compiled(function)
+    folder = dispatcher.stats.cache_path
+    return bool(folder) and any(Path(folder).glob(f"*.{dispatcher.py_func.__qualname__}-*.nbc"))
+
+
 def _callees(function: Any) -> Iterator[tuple[str, Any]]:
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)

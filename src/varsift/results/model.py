@@ -146,7 +146,7 @@ class Model(Result):
 
     @property
     def f(self) -> float:
-        """This model against the one with every candidate: Cp = p + q(F − 1)."""
+        """This model against the one with every candidate. Without sigma2, Cp = p + q(F − 1)."""
         fit = self.record.estimates
         return fit.sample.f(fit.rss, fit.p, self._maximal)
 

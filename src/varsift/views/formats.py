@@ -28,12 +28,12 @@ def fixed(value: float, decimals: int) -> str:
     return f"{value:z.{decimals}f}" if abs(value) < 1e9 else number(value)
 
 
-def probability(log10_p: float) -> str:
+def probability(log10_p: float, digits: int = 2) -> str:
     """From its logarithm, so that 1e-1500 is shown as that and not as 0."""
     if math.isnan(log10_p) or math.isinf(log10_p):
         return number(10**log10_p)
     if log10_p > -3:
-        return number(10**log10_p, 2)
+        return number(10**log10_p, digits)
     exponent = math.floor(log10_p + 0.0022)  # 9.95 rounds up to the next power
     return f"{10 ** (log10_p - exponent):.1f}e{exponent:03d}"
 

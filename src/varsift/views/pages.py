@@ -75,7 +75,7 @@ def model_title(model: Model) -> str:
         level = (
             f"α = {settings['alpha']:g}"
             if "alpha" in settings
-            else f"about {settings['false_positives']:g} false positives"
+            else f"false positives ≈ {settings['false_positives']:g}"
         )
         loss = "" if settings["loss"] == "squared" else f", {settings['loss']} loss"
         return f"{response}: {share} selected against noise ({level}{loss})"
@@ -142,7 +142,7 @@ def model_notes(model: Model) -> list[str]:
         )
     if record.stop_reason:
         rival = record.runner_up
-        detail = f" (next: {rival.term}, P = {probability(rival.log10_p)})" if rival else ""
+        detail = f" (next: {rival.term}, P = {probability(rival.log10_p, 3)})" if rival else ""
         lines.append(f"Stopped: {record.stop_reason}{detail}.")
     kept_out = {
         step.term: step
@@ -225,6 +225,7 @@ def _models_notes(models: Models, most: int) -> list[str]:
 def _(models: Models) -> Page:
     analysis = models.analysis
     kind = "valid subset" if analysis.method == "valid_subsets" else "selection"
+    kind = f"maximal {kind}" if analysis.settings.get("maximal") else kind
     title = (
         f"{analysis.design.response.name}: "
         f"{counted(len(models), kind)} from {counted(analysis.competitors, 'term')}"
@@ -319,7 +320,7 @@ def _(stability: Stability) -> Page:
     lines = [
         (
             f"The model itself was chosen in {percent(stability.winner_share)}; "
-            f"there were {counted(len(stability.shares), 'different model')}."
+            f"the resamples gave {counted(len(stability.shares), 'model')} in all."
         )
     ]
     lines += [

@@ -10,6 +10,7 @@ from varsift.data.files import numerals
 from varsift.errors import listing
 
 MISSING = ["", "NA", "NaN", "nan", "#N/A"]
+MISSING_NUMBER = ["N/A", "n/a", "null", "NULL", "?", "."]  # among words, these may be levels
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(19|20)\d\d-[01]\d"
@@ -80,7 +81,7 @@ class Typist:
             columns[name] = cells = _tidy(cells)
             if name in self.as_text:
                 continue
-            columns[name] = cells = self._plain(name, cells)
+            columns[name] = cells = self._plain(name, _without_missing_numbers(cells))
             if cells.dtype == pl.String and cells.str.contains(FIGURE).any():
                 if _mostly(cells, DATE):
                     set_aside[name] = "dates"
@@ -133,6 +134,8 @@ class Typist:
     ) -> pl.Series:
         present = numbers.is_not_null()
         unit = self.column_units.setdefault(name, units.filter(present).mode().sort()[0])
+        if (odd := present & ~numbers.str.contains("(?i)[0-9]|inf")).any():
+            raise NotNumbersError(odd, "is no number")
         if (odd := present & units.ne_missing(pl.Series([unit], dtype=pl.String))).any():
             raise NotNumbersError(odd, "differs from the other cells in its unit")
         fits = {m: numbers.str.contains(pattern) for m, pattern in numerals.WRITTEN_WITH.items()}
@@ -141,7 +144,7 @@ class Typist:
             mark = self._usual_mark(name, numbers)
         values = numerals.parse(numbers, mark) if mark in marks else None
         if values is None:
-            odd = ~fits[mark] | ~numbers.str.contains("(?i)[0-9]|inf")
+            odd = ~fits[mark]
             raise NotNumbersError(odd if odd.any() else present, "is no number like the others")
         return values
 
@@ -167,6 +170,13 @@ class Typist:
 def _tidy(cells: pl.Series) -> pl.Series:
     cell = pl.first().str.strip_chars().str.normalize("NFC")
     return cells.to_frame().select(pl.when(~cell.is_in(MISSING)).then(cell)).to_series()
+
+
+def _without_missing_numbers(cells: pl.Series) -> pl.Series:
+    if not (is_marked := cells.is_in(MISSING_NUMBER).fill_null(False)).any():
+        return cells
+    rest = cells.clone().scatter(is_marked.arg_true(), None)
+    return rest if numerals.fitting_marks(numerals.bare(rest)[0]) else cells
 
 
 def _shows_a_point(cells: pl.Series) -> bool:

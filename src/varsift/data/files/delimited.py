@@ -1,10 +1,12 @@
 """Read CSV and its relatives, whole or in blocks of rows."""
 
 import io
+import mmap
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby, islice, zip_longest
+from pathlib import Path
 from typing import IO
 
 import polars as pl
@@ -13,9 +15,10 @@ from varsift.data.files.columns import MISSING, Sheet, Typist, nan_as_null
 from varsift.data.files.dialect import find_separator, split
 from varsift.data.files.header import HEAD_ROWS, find_header
 from varsift.data.files.table import FOOTNOTE, Table, blank_rows
-from varsift.data.files.text import utf8_pieces
+from varsift.data.files.text import mapped_if_plain, utf8_pieces
 from varsift.errors import InputError
 
+Text = bytes | mmap.mmap
 Schema = list[type[pl.DataType]]
 
 HEAD_BYTES = 1 << 20
@@ -32,16 +35,19 @@ def read_delimited(
     stream: IO[bytes], as_text: Collection[str], cells: int | None
 ) -> Iterator[Sheet]:
     """Yield blocks of about `cells` cells, or one block if that is None."""
-    pieces = utf8_pieces(stream, HEAD_BYTES if cells else -1)
+    mapped = None if cells else mapped_if_plain(stream)
+    pieces = utf8_pieces(stream, HEAD_BYTES if cells or mapped else -1)
     start = next(pieces, b"")
     while not TEN_LINES.match(start) and (more := next(pieces, b"")):
         start += more
     reader = _Reader(start, as_text)
-    blocks = _blocks(chain([start], pieces), reader, cells) if cells else [(start, True)]
+    blocks: Iterable[tuple[Text, bool]] = [(mapped or start, True)]
+    if cells:
+        blocks = _blocks(chain([start], pieces), reader, cells)
     for block, is_last in blocks:
         if is_last:
             reader.check_ending(block)
-        yield reader.table.sheet(reader.cells(block), is_last=is_last)
+        yield reader.table.sheet(reader.cells(block, stream), is_last=is_last)
 
 
 class _Reader:
@@ -87,7 +93,7 @@ class _Reader:
         schemas: list[Schema] = [hopeful, no_integers, [pl.String] * self.width]
         return [schema for schema, _ in groupby(schemas)]
 
-    def cells(self, block: bytes) -> pl.DataFrame:
+    def cells(self, block: Text, file: IO[bytes]) -> pl.DataFrame:
         """The cells of the next block, in columns named by their position."""
         skip, self.lines_to_skip = self.lines_to_skip, 0
         # Told of decimal commas, Polars still takes a point, even a thousands mark, for one.
@@ -97,7 +103,8 @@ class _Reader:
             has_numbers = set(dtypes) != {pl.String}
             with suppress(pl.exceptions.PolarsError, OSError):
                 cells = pl.read_csv(
-                    block,
+                    block if isinstance(block, bytes) else Path(file.name),
+                    glob=False,
                     has_header=False,
                     separator=self.separator,
                     decimal_comma=self.mark == ",",
@@ -111,7 +118,7 @@ class _Reader:
                 ):
                     self.lines_read += skip + cells.height
                     return pl.DataFrame(list(map(nan_as_null, cells.get_columns())))
-        return self._irregular_cells(block, skip)
+        return self._irregular_cells(block[:], skip)
 
     def _irregular_cells(self, block: bytes, skip: int) -> pl.DataFrame:
         """Split rows with stray quotes, aligned columns or uneven lengths, or say what is wrong."""
@@ -131,7 +138,7 @@ class _Reader:
         schema = {str(at): pl.String for at in range(self.width)}
         return pl.DataFrame(rows[:-1], schema=schema, orient="row")
 
-    def check_ending(self, block: bytes) -> None:
+    def check_ending(self, block: Text) -> None:
         """Refuse a last line that lacks fields, unless it is a note or this file's habit."""
         line = block[block.rfind(b"\n", 0, -1) + 1 :].decode()
         fields = len(next(split([line.rstrip("\r\n")], self.separator))[1])

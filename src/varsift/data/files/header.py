@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from varsift.data.files.columns import MISSING
+from varsift.data.files.columns import MISSING, MISSING_NUMBER
 from varsift.errors import InputError, listing
 
 HEAD_ROWS = 60
 JUDGED_COLUMNS = 40
-GAPS = {*MISSING, "?", ".", "n/a", "N/A", "null", "NULL"}
+GAPS = {*MISSING, *MISSING_NUMBER}
 LETTER = re.compile(r"\d.*[^\W\deE]")  # after a digit: "2019 sales", but not 1e5
 FIGURE = re.compile(r"\W*\d|[-+]?inf$", re.IGNORECASE)  # a number or a date, however written
 

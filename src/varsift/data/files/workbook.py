@@ -22,7 +22,9 @@ def read_workbook(content: bytes, sheet: str | None, as_text: Collection[str]) -
             for dtype in ("string", "float", "boolean")
         )
     except fastexcel.FastExcelError as error:
-        raise InputError("it is truncated or damaged, or it is no workbook") from error
+        raise InputError(
+            "it is truncated or damaged, or it is a zip archive and no workbook"
+        ) from error
     header = find_header([[(c or "").strip() for c in row] for row in text.head(HEAD_ROWS).rows()])
     columns = [
         _exact_text(*readings, is_label=name in as_text)

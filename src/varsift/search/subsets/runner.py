@@ -8,18 +8,19 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import ClassVar
 
-from varsift.jit import compiled
+from varsift.jit import compiled, is_cached
 from varsift.search.subsets.walks import Node, Walk, Walker
 from varsift.threads import current, parallel_map, report
 
 LABEL = "Searching subsets"
 FIRST_NODES, NODES_PER_SLICE, NODES_PER_PYTHON_SLICE = 1000, 30_000, 20
 MOST_PYTHON_COLUMNS = 24
-PYTHON_SECONDS_PER_SEARCH, PYTHON_SECONDS_IN_ALL = 2.0, 0.05
+PYTHON_SECONDS_PER_SEARCH = 2.0
+LOADING_SECONDS, COMPILING_SECONDS = 0.05, 3.0  # of Python, in all, before either is worth it
 
 
 class Runner:
-    """A process's first small search runs in Python, and so waits for no compiler."""
+    """A process's first small search, and its resamples, run in Python and wait for no compiler."""
 
     _loaded: ClassVar[set[type]] = set()
     _python_seconds: ClassVar[float] = 0.0
@@ -27,8 +28,10 @@ class Runner:
     def __init__(self, time_limit: float | None) -> None:
         started = time.perf_counter()
         self._deadline = started + (float("inf") if time_limit is None else time_limit)
-        is_first = Runner._python_seconds < PYTHON_SECONDS_IN_ALL
-        self._python_until = started + PYTHON_SECONDS_PER_SEARCH * is_first
+        self._python_until, self._spent_before = (
+            started + PYTHON_SECONDS_PER_SEARCH,
+            Runner._python_seconds,
+        )
         self.interrupted = False
 
     @property
@@ -80,10 +83,18 @@ class Runner:
         return [walker for walker in walkers if walker.depth >= 0]
 
     def _run_in_python(self, walk: Walk, walker: Walker, deferred: list[Node]) -> None:
+        is_resample = current().abandoned is not None
+        if len(walk.owners) > MOST_PYTHON_COLUMNS or not (
+            self._spent_before < LOADING_SECONDS
+            or (
+                is_resample
+                and self._spent_before < COMPILING_SECONDS
+                and not is_cached(walk.kernel)
+            )
+        ):
+            return
         started = time.perf_counter()
-        while len(walk.owners) <= MOST_PYTHON_COLUMNS and walker.depth >= 0:
-            if self.stopped or time.perf_counter() >= self._python_until:
-                break
+        while walker.depth >= 0 and not self.stopped and time.perf_counter() < self._python_until:
             walker.advance(lambda kernel: kernel, NODES_PER_PYTHON_SLICE)
             deferred.extend(walk.drain(walker))
         Runner._python_seconds += time.perf_counter() - started

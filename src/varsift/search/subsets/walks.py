@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Walk(ABC):
     fixed: list[int]
     base: int
     owners: Ints
+    kernel: ClassVar[Callable[..., int]]
 
     @cached_property
     def terms(self) -> Terms:
@@ -104,6 +105,7 @@ class TwoSidedWalk(Walk):
     beta: Floats
     rss: float
     margin: float
+    kernel = staticmethod(two_sided.advance)
 
     def __post_init__(self) -> None:
         count = len(self.owners)
@@ -142,7 +144,7 @@ class TwoSidedWalker(Walker):
             vectors = aligned_zeros(3, count + 1)
             engine(warm_start)(swept, vectors, walk.terms, self.board, 2 * walk.margin, passes)
             self.cold = False
-        self.depth = engine(two_sided.advance)(
+        self.depth = engine(walk.kernel)(
             self.frames,
             walk.terms,
             self.board,
@@ -186,6 +188,7 @@ class OneSidedWalk(Walk):
     columns: Floats
     response: Floats
     least_rss: float
+    kernel = staticmethod(one_sided.advance)
 
     def __post_init__(self) -> None:
         count = len(self.owners)
@@ -213,7 +216,7 @@ class OneSidedWalker(Walker):
     def advance(self, engine: Engine, budget: int) -> None:
         walk = self.walk
         budget = max(1, budget * 200 // max(len(walk.owners), 50))
-        self.depth = engine(one_sided.advance)(
+        self.depth = engine(walk.kernel)(
             self.levels, walk.terms, self.board, walk.claimed, self.depth, budget
         )
 
