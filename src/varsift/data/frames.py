@@ -15,7 +15,7 @@ from varsift.data.names import Names
 from varsift.data.table import Categories, Table, is_beyond_floats
 from varsift.errors import InputError
 
-WIDE_INTEGERS = (pl.Int64, pl.UInt64)
+WIDE_INTEGERS = {pl.Int64, pl.UInt64}
 
 
 def as_polars(data: Any) -> pl.DataFrame:
@@ -35,7 +35,9 @@ def from_polars(frame: pl.DataFrame, as_text: Collection[str] = ()) -> Table:
 def from_sheet(sheet: Sheet) -> Table:
     frame, set_aside = sheet.frame, dict(sheet.set_aside)
     names, dtypes = frame.columns, frame.dtypes
-    is_number = np.array([_holds_numbers(dtype) for dtype in dtypes], dtype=bool)
+    types = list(map(type, dtypes))  # comparing dtypes themselves is slow
+    holds_numbers = {kind: kind.is_numeric() or kind in (pl.Boolean, pl.Null) for kind in {*types}}
+    is_number = np.array([holds_numbers[kind] for kind in types], dtype=bool)
     texts = {}
     for place in np.flatnonzero(~is_number).tolist():
         name, dtype = names[place], dtypes[place]
@@ -47,12 +49,12 @@ def from_sheet(sheet: Sheet) -> Table:
             texts[name] = cache(partial(_categories, frame.to_series(place)))
 
     numbers = frame if is_number.all() else frame[:, np.flatnonzero(is_number).tolist()]
-    kinds = set(numbers.dtypes)
-    if not kinds <= {pl.Float64(), pl.Int64()} and kinds not in ({pl.Float32()}, {pl.Int8()}):
+    kinds = {kind for kind, holds in holds_numbers.items() if holds}
+    if not kinds <= {pl.Float64, pl.Int64} and kinds not in ({pl.Float32}, {pl.Int8}):
         numbers = numbers.select(pl.all().cast(pl.Float64))
     block = numbers.to_numpy() if numbers.width else np.empty((frame.height, 0))
     slots = np.where(is_number, np.cumsum(is_number) - 1, -1)
-    is_wide = [type(dtype) in WIDE_INTEGERS for dtype in dtypes]
+    is_wide = [kind in WIDE_INTEGERS for kind in types]
     big = {
         names[place]: frame.to_series(place).fill_null(strategy="min").to_numpy()
         for place in _beyond_floats(block, slots, is_wide)
@@ -78,8 +80,6 @@ def _beyond_floats(block: Array, slots: Ints, is_wide: list[bool]) -> list[int]:
     return wide[is_beyond_floats(part)].tolist()
 
 
-def _holds_numbers(dtype: pl.DataType) -> bool:
-    return dtype.is_numeric() or dtype == pl.Boolean or dtype == pl.Null
 
 
 def _categories(series: pl.Series) -> Categories:

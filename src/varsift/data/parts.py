@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 STREAMED_BYTES = 2**28  # of files on disk; compressed ones count four times
 MOST_STREAMED_COLUMNS = 2000
-BLOCK_CELLS = 2_000_000
+BLOCK_CELLS = 3_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 
 
@@ -121,6 +121,8 @@ class Parts:
 
     def _conform(self, sheet: Sheet, file: str) -> Sheet:
         frame = sheet.frame
+        if frame.columns == list(self._schema) and frame.dtypes == list(self._schema.values()):
+            return sheet
         check_same_columns(frame.columns, list(self._schema), repr(file))
         columns = []
         for name, kind in self._schema.items():

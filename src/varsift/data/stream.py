@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,7 @@ from varsift.data.plan import Plan, make_plan
 from varsift.data.request import Request
 from varsift.data.table import Table
 from varsift.data.terms import Source
-from varsift.errors import InputError
+from varsift.errors import InputError, NotFiniteError
 from varsift.linalg.extremes import Extremes
 from varsift.linalg.factor import Factor
 
@@ -149,8 +150,17 @@ def _complete(table: Table, gaps: Gaps) -> Table:
 
 
 def _digest(encoding: Encoding, table: Table) -> Digest:
+    """Most blocks are complete. The reduction notices one that is not, which saves a pass."""
+    gaps = find_gaps(table, encoding.plan, check_plain=False)
+    if gaps.complete.all():
+        with suppress(NotFiniteError, InputError):
+            if (digest := _digest_rows(encoding, table, gaps)).reduction:
+                return digest
+    return _digest_rows(encoding, table, find_gaps(table, encoding.plan, check_plain=True))
+
+
+def _digest_rows(encoding: Encoding, table: Table, gaps: Gaps) -> Digest:
     plan = encoding.plan
-    gaps = find_gaps(table, plan, check_plain=True)
     used = _complete(table, gaps)
     levels, reduction = find_levels(used, plan) if used.n else {}, None
     if used.n and all(

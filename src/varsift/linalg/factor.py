@@ -49,6 +49,8 @@ class Factor:
             np.subtract(y, means[-1], out=block[-1])
             if intercept:
                 rest = block @ (np.full(n, 1 / n) if weights is None else weights / weight)
+                if not np.isfinite(rest).all():
+                    raise NotFiniteError
                 block -= rest[:, None]
                 means += rest
         if weights is not None:

@@ -36,7 +36,7 @@ class Sheet:
 
 def type_text(frame: pl.DataFrame, *, as_text: Collection[str] = ()) -> Sheet:
     """Type the text columns of a frame as those of a file are typed."""
-    if pl.String not in frame.dtypes:
+    if pl.String not in set(map(type, frame.dtypes)):
         return Sheet(frame, {}, {}, ())
     return Typist(as_text).sheet(frame)
 

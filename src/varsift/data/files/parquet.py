@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from varsift.data.files.columns import Sheet, Typist, nan_as_null
+from varsift.data.files.columns import Sheet, Typist
 from varsift.errors import InputError
 
 PANDAS_INDEX = "__index_level_0__"
@@ -22,12 +22,10 @@ def read_parquet(
         names = scan.collect_schema().names()
         index = {PANDAS_INDEX: "row names"} if PANDAS_INDEX in names else {}
         rows = cells and max(1, cells // max(1, len(names)))
+        scan = scan.cast({name: pl.String for name in names if name in as_text})
+        has_text = pl.String in scan.collect_schema().dtypes()
         for block in scan.collect_batches(chunk_size=rows) if rows else [scan.collect()]:
-            columns = map(nan_as_null, block.get_columns())
-            frame = pl.DataFrame(
-                {c.name: c.cast(pl.String) if c.name in as_text else c for c in columns}
-            )
-            sheet = typist.sheet(frame)
+            sheet = typist.sheet(block) if has_text else Sheet(block, {}, {}, ())
             yield replace(sheet, set_aside=sheet.set_aside | index)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = str(error).partition("\n")[0]
