@@ -113,16 +113,12 @@ class Interfaces:
             kind: fastest(call, runs=2 if kind == "command" else 15, patience=1).seconds
             for kind, call in calls.items()
         }
-        cells = [
-            f"{duration(seconds[kind])} ({times(self.cost(kind, seconds))})"
-            if kind in calls
-            else ""
-            for kind in INTERFACES
-        ]
+        cells = [self.cell(kind, seconds) if kind in calls else "" for kind in INTERFACES]
         row(f"`{name}`", duration(seconds["array"]), *cells)
 
-    def cost(self, kind, seconds):
-        return seconds[kind] / (seconds["array"] + self.unavoidable.get(kind, 0))
+    def cell(self, kind, seconds):
+        cost = seconds[kind] / (seconds["array"] + self.unavoidable.get(kind, 0))
+        return f"{duration(seconds[kind])} ({times(cost)})"
 
 
 def run():

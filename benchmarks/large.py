@@ -16,7 +16,7 @@ TRUE = 10
 EXPECTED = tuple(f"x{j}" for j in range(TRUE))
 
 
-def write_tall(folder, random, rows):
+def write_tall(compression, folder, random, rows):
     import pyarrow.parquet
 
     def block():
@@ -24,7 +24,8 @@ def write_tall(folder, random, rows):
         y = X[:TRUE].sum(axis=0) + random.standard_normal(X.shape[1])
         return pl.DataFrame({f"x{j}": x for j, x in enumerate(X)} | {"y": y}).to_arrow()
 
-    with pyarrow.parquet.ParquetWriter(folder / "X", block().schema, use_dictionary=False) as file:
+    options = {"compression": compression, "use_dictionary": False}
+    with pyarrow.parquet.ParquetWriter(folder / "X", block().schema, **options) as file:
         for _ in range(rows // 250_000):
             file.write_table(block())
 
@@ -65,11 +66,12 @@ def time_selection(open_data, folder):
 
 
 def time_one_pass(open_data, folder):
-    return fastest(open_data(folder)[2], runs=2, patience=60).seconds
+    return fastest(open_data(folder)[2], runs=3, patience=60).seconds
 
 
 CASES = {
-    "Parquet, {:,} × 50": (write_tall, open_tall, 20_000_000),
+    "Parquet, {:,} × 50": (partial(write_tall, "zstd"), open_tall, 20_000_000),  # Polars' default
+    "Parquet, uncompressed, {:,} × 50": (partial(write_tall, "none"), open_tall, 20_000_000),
     "int8 on disk, 2,000 × {:,}": (write_genotypes, open_genotypes, 1_000_000),
     "sparse at 0.01%, 100,000 × {:,}": (write_sparse, open_sparse, 1_000_000),
 }

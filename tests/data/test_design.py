@@ -172,3 +172,10 @@ def test_a_frame_s_dates_can_be_levels(houses, dtype):
     expected = smf.ols("price ~ area + day", houses.assign(day=days)).fit()
     assert model.coefficients.to_dict() == pytest.approx(expected.params.to_dict())
     np.testing.assert_allclose(model.predict(dated), expected.fittedvalues)
+
+
+@pytest.mark.parametrize("right", [". - e", "g + . + c:e", ".^2", ".:e + b", "(. - b):a - 1"])
+def test_a_dot_stands_for_its_columns_written_out(rng, right):
+    frame = pd.DataFrame(rng.standard_normal((80, 10)), columns=list("abcdefghiy"))
+    written_out = right.replace(".", "(a + b + c + d + e + f + g + h + i)")
+    assert vs.fit(frame, f"y ~ {right}").terms == vs.fit(frame, f"y ~ {written_out}").terms

@@ -243,7 +243,11 @@ def test_parquet_keeps_its_types(tmp_path):
     frame.cast({"a": pl.Float32, "b": pl.Int8}).write_parquet(tmp_path / "t[1].parquet")
     sheet = read_sheet(tmp_path / "t[1].parquet", as_text=["code"])
     assert sheet.frame.dtypes == [pl.Float32, pl.Int8, pl.String]
-    assert values(sheet) == {"a": [1, None], "b": [1, 2], "code": ["7", "8"]}
+    assert sheet.frame.fill_nan(None).to_dict(as_series=False) == {
+        "a": [1, None],
+        "b": [1, 2],
+        "code": ["7", "8"],
+    }
 
 
 def test_frames_are_typed_like_files():

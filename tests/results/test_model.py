@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import statsmodels.formula.api as smf
 from oracles import problem
@@ -96,6 +97,15 @@ def test_levels_that_look_like_numbers_survive_a_new_file(rng, tmp_path):
     model = vs.fit(frame, "y", categorical=["code", "kind"])
     (tmp_path / "new.csv").write_text("code,kind\n01,1.0\n")
     assert model.predict(tmp_path / "new.csv") == pytest.approx(model.predict(frame[:1]))
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_prediction_from_a_wide_frame_needs_only_its_own_columns(rng, library):
+    X, y = problem(rng, 50, 80, 2, noise=0.1)
+    frame = library.DataFrame({f"x{j}": x for j, x in enumerate(X.T)} | {"w": np.ones(50)})
+    model = vs.select(X, y, weights=np.exp(X[:, 79]))
+    bounds = model.predict(frame, interval="prediction", weights="w")
+    pd.testing.assert_frame_equal(bounds, model.predict(X, interval="prediction", weights=1))
 
 
 def test_a_matrix_of_another_width_is_refused(rng):

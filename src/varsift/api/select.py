@@ -30,7 +30,8 @@ from varsift.stats.thresholds import Threshold, rate_for
 LossName = Literal["squared", "huber", "logistic"]
 MOST_FALSE_POSITIVES = 200
 MOST_REDUCED_COLUMNS = 2000
-MANY_ROWS, MANY_ROWS_FOR_FACTORS = 2_000_000, 5000
+FEW_COLUMNS = 64
+MANY_ROWS, MANY_ROWS_FOR_FEW_COLUMNS, MANY_ROWS_FOR_FACTORS = 2_000_000, 50_000, 5000
 
 
 @with_shared_help
@@ -193,5 +194,7 @@ class Method:
 def _is_better_reduced(design: Design) -> bool:
     """With very many rows, or factors to try at each step, the search is cheaper on the factor."""
     columns = design.layout.size
-    many_rows = MANY_ROWS_FOR_FACTORS if design.layout.groups else MANY_ROWS
+    many_rows = MANY_ROWS_FOR_FEW_COLUMNS if columns <= FEW_COLUMNS else MANY_ROWS
+    if design.layout.groups:
+        many_rows = MANY_ROWS_FOR_FACTORS
     return design.n >= max(many_rows, 4 * columns) and columns <= MOST_REDUCED_COLUMNS

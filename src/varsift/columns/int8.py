@@ -16,7 +16,9 @@ class Int8(Dense):
         if self.matrix.size < COMPILED_CELLS:
             return super().tile_shape(with_squares)
         return (
-            (4096, ROW_BYTES) if self.by_rows else (2**16, max(2**23 // self.shape[0], GROUP) & -GROUP)
+            (4096, ROW_BYTES)
+            if self.by_rows
+            else (2**16, max(2**23 // self.shape[0], GROUP) & -GROUP)
         )
 
     def accumulate(

@@ -35,7 +35,7 @@ def from_polars(frame: pl.DataFrame, as_text: Collection[str] = ()) -> Table:
 def from_sheet(sheet: Sheet) -> Table:
     frame, set_aside = sheet.frame, dict(sheet.set_aside)
     names, dtypes = frame.columns, frame.dtypes
-    types = list(map(type, dtypes))  # comparing dtypes themselves is slow
+    types: list[Any] = list(map(type, dtypes))  # comparing dtypes themselves is slow
     holds_numbers = {kind: kind.is_numeric() or kind in (pl.Boolean, pl.Null) for kind in {*types}}
     is_number = np.array([holds_numbers[kind] for kind in types], dtype=bool)
     texts = {}
@@ -80,8 +80,6 @@ def _beyond_floats(block: Array, slots: Ints, is_wide: list[bool]) -> list[int]:
     return wide[is_beyond_floats(part)].tolist()
 
 
-
-
 def _categories(series: pl.Series) -> Categories:
     """Levels keep an Enum's own order, and are sorted otherwise."""
     if not isinstance(series.dtype, pl.Enum):
@@ -113,7 +111,7 @@ def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
     # Dates are turned into text only if they are asked for as levels.
     is_date = np.array([kind_of[dtype] in "mM" or hasattr(dtype, "freq") for dtype in dtypes])
     dates = {
-        names[j]: cache(lambda column=frame.iloc[:, j]: _categories(_to_polars(column, "")))
+        names[j]: cache(partial(_date_categories, frame.iloc[:, j]))
         for j in np.flatnonzero(is_date).tolist()
     }
     others = np.flatnonzero(~is_plain & ~is_date).tolist()
@@ -127,6 +125,10 @@ def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
     texts, big = {**rest.texts, **dates}, {**big, **rest.big_integers}
     set_aside = {**rest.set_aside, **dict.fromkeys(dates, "dates")}
     return Table(names, numbers, slots, texts, big, set_aside, rest.problems, rest.notes)
+
+
+def _date_categories(column: Any) -> Categories:
+    return _categories(_to_polars(column, ""))
 
 
 def _to_polars(column: Any, name: str) -> pl.Series:

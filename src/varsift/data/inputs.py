@@ -13,6 +13,7 @@ from varsift.data.names import Names
 from varsift.data.table import Table
 from varsift.errors import InputError
 
+FEW_COLUMNS = 50
 MATRIX_FILES = {".npy": from_npy, ".bed": from_plink}
 
 
@@ -57,6 +58,17 @@ def read_table(data: Any, *, sheet: str | None = None, as_text: Collection[str] 
     if is_instance(data, "pandas", "DataFrame"):
         return frames.from_pandas(data, as_text)
     return frames.from_polars(frames.as_polars(data), as_text)
+
+
+def narrowed(data: Any, names: list[str]) -> Any:
+    """Just these columns of a frame that has them all, so that no others are converted."""
+    is_pandas = is_instance(data, "pandas", "DataFrame")
+    if not names or not (is_pandas or is_instance(data, "polars", "DataFrame")):
+        return data
+    names, columns = list(dict.fromkeys(names)), data.columns
+    if len(columns) <= FEW_COLUMNS or not all(name in columns for name in names):
+        return data
+    return data[names] if is_pandas else type(data)([data.get_column(name) for name in names])
 
 
 def read_vector(values: Any, role: str, data: Any, n: int) -> Table:

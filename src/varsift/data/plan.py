@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from varsift.arrays import Ints
-from varsift.data.formulas import parse_formula
+from varsift.data.formulas import Terms, parse_formula
 from varsift.data.request import Request
 from varsift.data.table import Table
 from varsift.data.terms import Source
@@ -83,15 +83,8 @@ def make_plan(
                 "name the target instead"
             )
         response, terms, intercept = parse_formula(str(target), [table.names[j] for j in positions])
-        spellings = {spelling(term_name(term)) for term in terms}
-        unmatched = [name for name in unmatched if spelling(name) not in spellings]
-        barred = [spelling(name) for name in request.exclude]
-        terms = [
-            term
-            for term in terms
-            if not any(name <= spelling(term_name(term)) for name in barred)
-            and not any(name in request.exclude for source in term for name in source.inputs)
-        ]
+        if request.exclude:
+            terms, unmatched = _without_excluded(terms, request.exclude, unmatched)
         is_plain = [len(t) == 1 and t[0].is_column and t[0].text not in special for t in terms]
         built = {place: term for place, term in enumerate(terms) if not is_plain[place]}
         positions = np.array(
@@ -126,6 +119,21 @@ def make_plan(
         set_aside,
         tuple(unmatched),
     )
+
+
+def _without_excluded(
+    terms: Terms, exclude: tuple[str, ...], unmatched: list[str]
+) -> tuple[Terms, list[str]]:
+    """The terms that use nothing excluded, and the excluded names that are still no term's."""
+    spellings = [spelling(term_name(term)) for term in terms]
+    barred = [spelling(name) for name in exclude]
+    kept = [
+        term
+        for term, own in zip(terms, spellings, strict=True)
+        if not any(name <= own for name in barred)
+        and not any(name in exclude for source in term for name in source.inputs)
+    ]
+    return kept, [name for name in unmatched if spelling(name) not in spellings]
 
 
 def _unusable(table: Table, request: Request, left_out: set[str]) -> dict[str, str]:

@@ -315,7 +315,7 @@ class Model(Result):
     ) -> dict[str, Floats]:
         if interval is not None:
             check_choice("interval", interval, ("confidence", "prediction"))
-        table = read_rows(self.record, rows, check_count("start", start, least=1), sheet)
+        table = read_rows(self.record, rows, check_count("start", start, least=1), sheet, weights)
         return predict(self.record, table, interval, check_fraction("level", level), weights)
 
     def save(self, path: str | os.PathLike[str]) -> None:

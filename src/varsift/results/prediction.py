@@ -7,14 +7,14 @@ import numpy as np
 from scipy import special
 
 from varsift.arrays import Floats
-from varsift.data.inputs import read_table, read_vector
+from varsift.data.inputs import narrowed, read_table, read_vector
 from varsift.data.names import NumberedNames
 from varsift.data.table import Table
 from varsift.errors import InputError
 from varsift.results.record import Record
 
 
-def read_rows(record: Record, rows: Any, start: int, sheet: str | None = None) -> Table:
+def read_rows(record: Record, rows: Any, start: int, sheet: str | None, weights: Any) -> Table:
     if isinstance(rows, np.ndarray | list | tuple) and len(rows) and np.ndim(rows[0]) == 0:
         rows = (
             [rows]
@@ -23,6 +23,9 @@ def read_rows(record: Record, rows: Any, start: int, sheet: str | None = None) -
         )
     elif getattr(rows, "ndim", 2) == 1 and hasattr(rows, "to_dict"):  # one row of a pandas frame
         rows = rows.to_dict()
+    wanted = [name for term in record.terms for name in term.inputs]
+    weights = weights if isinstance(weights, str) else record.response.weights
+    rows = narrowed(rows, wanted + [weights] * (weights is not None))
     as_text = {name for term in record.terms for name in term.text_inputs}
     table = read_table(rows, sheet=sheet, as_text=as_text)
     if (
@@ -30,11 +33,10 @@ def read_rows(record: Record, rows: Any, start: int, sheet: str | None = None) -
         and record.terms
         and len(table.names) != record.matrix_width
     ):
-        wanted = (
-            "named columns" if record.matrix_width is None else f"{record.matrix_width:,} columns"
-        )
+        width = record.matrix_width
+        fitted = "named columns" if width is None else f"{width:,} columns"
         raise InputError(
-            f"the model was fitted on {wanted}, "
+            f"the model was fitted on {fitted}, "
             f"but this matrix has {len(table.names):,} without names"
         )
     return replace(table, first_row=start)

@@ -12,7 +12,7 @@ from varsift.errors import InputError, listing
 HEAD_ROWS = 60
 JUDGED_COLUMNS = 40
 GAPS = {*MISSING, *MISSING_NUMBER}
-LETTER = re.compile(r"\d.*[^\W\deE]")  # after a digit: "2019 sales", but not 1e5
+LETTER = re.compile(r"^\D*+\d.*[^\W\deE]")  # after a digit: "2019 sales", but not 1e5
 FIGURE = re.compile(r"\W*\d|[-+]?inf$", re.IGNORECASE)  # a number or a date, however written
 
 
