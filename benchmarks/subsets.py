@@ -21,12 +21,12 @@ EVERY_SIZE = {
     "diabetes, 50 columns": lambda seed: quadratic_diabetes(50),
 }
 ONE_CRITERION = [
-    ("bic", "diabetes, 60 columns", lambda: quadratic_diabetes(60)),
-    ("bic", "500 × 90, noise", partial(regression, 500, 90, 0, seed=0)),
-    ("bic", "500 × 80, AR(0.8)", partial(regression, 500, 80, 20, neighbours=0.8, seed=0)),
-    ("aic", "diabetes, 50 columns", lambda: quadratic_diabetes(50)),
-    ("aic", "500 × 80, noise", partial(regression, 500, 80, 0, seed=0)),
-    ("aic", "500 × 70, AR(0.8)", partial(regression, 500, 70, 20, neighbours=0.8, seed=0)),
+    ("bic", "diabetes, 56 columns", lambda: quadratic_diabetes(56)),
+    ("bic", "200 × 56, correlation 0.5", partial(regression, 200, 56, 10, everywhere=0.5, seed=0)),
+    ("bic", "500 × 60, AR(0.8)", partial(regression, 500, 60, 15, neighbours=0.8, seed=0)),
+    ("aic", "diabetes, 56 columns", lambda: quadratic_diabetes(56)),
+    ("aic", "1,000 × 80, 25 true", partial(regression, 1000, 80, 25, seed=0)),
+    ("aic", "500 × 60, AR(0.8)", partial(regression, 500, 60, 15, neighbours=0.8, seed=0)),
 ]
 
 

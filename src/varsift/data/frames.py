@@ -122,7 +122,8 @@ def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
     numbers = dense_columns(block)
     if rest.numbers.shape[1]:
         numbers = Joined([numbers, rest.numbers])
-    texts, big = {**rest.texts, **dates}, {**big, **rest.big_integers}
+    texts, big = dict(rest.texts), {**big, **rest.big_integers}
+    texts.update(dates)
     set_aside = {**rest.set_aside, **dict.fromkeys(dates, "dates")}
     return Table(names, numbers, slots, texts, big, set_aside, rest.problems, rest.notes)
 

@@ -197,7 +197,8 @@ class OneSidedWalk(Walk):
         self.gram = aligned_zeros(count if self.room > 1 or self.terms.grouped else 1, count)
 
         def fill(rows: slice) -> None:
-            self.gram[rows, rows.start : count] = self.columns[rows] @ self.columns[rows.start :].T
+            out = self.gram[rows, rows.start : count]
+            np.matmul(self.columns[rows], self.columns[rows.start :].T, out=out)
 
         parallel_map(fill, spans(len(self.gram), 256), "Multiplying columns")
 
