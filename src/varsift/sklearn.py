@@ -1,6 +1,7 @@
 """scikit-learn estimators. Each is also a feature selector, and keeps its fit in `model_`."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -25,10 +26,11 @@ __all__ = ["BestSubsetRegressor", "GaussianClassifier", "GaussianRegressor", "St
 ACCEPTED = {"accept_sparse": ["csc", "csr"], "dtype": "numeric"}
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Selector(SelectorMixin, BaseEstimator, ABC):
-    include: Any
-    fit_intercept: bool
-    n_jobs: int | None
+    include: Any = None
+    fit_intercept: bool = True
+    n_jobs: int | None = None
 
     @abstractmethod
     def _choose(self, X: Any, y: Array, **options: Any) -> vs.Model: ...
@@ -97,61 +99,25 @@ class _Regressor(RegressorMixin, _Selector):
         return self._predictor(X)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Gaussian(_Selector):
-    def __init__(
-        self,
-        *,
-        alpha: float = 0.01,
-        false_positives: float | None = None,
-        guard: bool = True,
-        prune: bool = True,
-        min_steps: int = 0,
-        max_steps: int | None = None,
-        include: Any = None,
-        fit_intercept: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.alpha = alpha
-        self.false_positives = false_positives
-        self.guard = guard
-        self.prune = prune
-        self.min_steps, self.max_steps = min_steps, max_steps
-        self.include, self.fit_intercept, self.n_jobs = include, fit_intercept, n_jobs
+    alpha: float = 0.01
+    false_positives: float | None = None
+    guard: bool = True
+    prune: bool = True
+    min_steps: int = 0
+    max_steps: int | None = None
 
     def _choose(self, X: Any, y: Array, **options: Any) -> vs.Model:
         names = ("alpha", "false_positives", "guard", "prune", "min_steps", "max_steps", "loss")
         return vs.select(X, y, **{name: getattr(self, name) for name in names}, **options)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GaussianRegressor(_Regressor, _Gaussian):
     """Regression on the columns that `varsift.select` finds better than noise."""
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 0.01,
-        false_positives: float | None = None,
-        guard: bool = True,
-        prune: bool = True,
-        min_steps: int = 0,
-        max_steps: int | None = None,
-        loss: str = "squared",
-        include: Any = None,
-        fit_intercept: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            alpha=alpha,
-            false_positives=false_positives,
-            guard=guard,
-            prune=prune,
-            min_steps=min_steps,
-            max_steps=max_steps,
-            include=include,
-            fit_intercept=fit_intercept,
-            n_jobs=n_jobs,
-        )
-        self.loss = loss
+    loss: str = "squared"
 
     def fit(self, X: Any, y: Any) -> Self:
         check_choice("loss", self.loss, ("squared", "huber"))
@@ -194,25 +160,14 @@ class GaussianClassifier(ClassifierMixin, _Gaussian):
         return tags
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BestSubsetRegressor(_Regressor):
     """Regression on the exact best subset: by `criterion`, or else of exactly `size` columns."""
 
-    def __init__(
-        self,
-        *,
-        criterion: Criterion = "bic",
-        size: int | None = None,
-        max_size: int | None = None,
-        time_limit: float | None = None,
-        include: Any = None,
-        fit_intercept: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.criterion = criterion
-        self.size = size
-        self.max_size = max_size
-        self.time_limit = time_limit
-        self.include, self.fit_intercept, self.n_jobs = include, fit_intercept, n_jobs
+    criterion: Criterion = "bic"
+    size: int | None = None
+    max_size: int | None = None
+    time_limit: float | None = None
 
     def _choose(self, X: Any, y: Array, **options: Any) -> vs.Model:
         if self.size is None:
@@ -226,25 +181,14 @@ class BestSubsetRegressor(_Regressor):
         return subsets.best(size=self.size)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class StepwiseRegressor(_Regressor):
     """Regression on the columns that `varsift.stepwise` chooses."""
 
-    def __init__(
-        self,
-        *,
-        criterion: Any = "bic",
-        direction: Any = "both",
-        enter: float = 0.05,
-        remove: float = 0.1,
-        include: Any = None,
-        fit_intercept: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.criterion = criterion
-        self.direction = direction
-        self.enter = enter
-        self.remove = remove
-        self.include, self.fit_intercept, self.n_jobs = include, fit_intercept, n_jobs
+    criterion: Any = "bic"
+    direction: Any = "both"
+    enter: float = 0.05
+    remove: float = 0.1
 
     def _choose(self, X: Any, y: Array, **options: Any) -> vs.Model:
         return vs.stepwise(

@@ -16,6 +16,8 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Display = Callable[[str, float | None], None]
+Merge = Callable[[list[Result]], Result]
+MERGED_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -164,3 +166,27 @@ def parallel_map(
     if errors:
         raise errors[0]
     return [results[position] for position in range(len(results))]
+
+
+def parallel_reduce(
+    function: Callable[[Item], Result], merge: Merge[Result], items: Iterable[Item], label: str
+) -> Result:
+    """As `parallel_map`, but merging the results as they come, in a fixed order."""
+    early: dict[int, Result] = {}
+    held: list[Result] = []
+    lock, taken = threading.Lock(), 0
+
+    def visit(entry: tuple[int, Item]) -> None:
+        nonlocal taken
+        result = function(entry[1])
+        with lock:
+            early[entry[0]] = result
+            while taken in early:
+                held.append(early.pop(taken))
+                taken += 1
+                if len(held) > MERGED_AT_ONCE:
+                    held[:] = [merge(held)]
+
+    numbered = enumerate(items)
+    parallel_map(visit, list(numbered) if isinstance(items, Sized) else numbered, label)
+    return merge(held)

@@ -1,5 +1,6 @@
 """Every source behaves as its explicit matrix does."""
 
+from functools import partial
 from itertools import combinations_with_replacement
 
 import dask.array
@@ -151,9 +152,8 @@ def test_the_pool_and_the_factor_see_the_same_columns(pair, rng):
     np.testing.assert_allclose(
         ours.cross**2 / ours.norms, explicit.cross**2 / explicit.norms, atol=1e-9
     )
-    factor = Factor.merge(
-        source.map_rows(lambda *block: Factor.of(*block, True), [1, 5, 6], y, weights)
-    )
+    reduce = partial(Factor.of, intercept=True)
+    factor = source.reduce_rows(reduce, Factor.merge, [1, 5, 6], y, weights)
     expected = Factor.of(X[:, [1, 5, 6]].T, y, weights, True)
     np.testing.assert_allclose(
         factor.root @ factor.root.T, expected.root @ expected.root.T, atol=1e-10

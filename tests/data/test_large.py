@@ -208,3 +208,8 @@ def test_killing_a_worker_in_mid_search_does_not_change_the_answer(cluster, rng,
         found = vs.select(dask.array.from_array(X, (200, 2000)).map_blocks(fragile, dtype=float), y)
     assert fired.exists()
     pd.testing.assert_frame_equal(found.table(), vs.select(X, y).table())
+
+
+def test_a_failing_query_gets_one_line(tmp_path):
+    with pytest.raises(vs.InputError, match=r"^the lazy frame can't be read: .*absent.*$"):
+        vs.select(pl.scan_parquet(tmp_path / "absent.parquet"), "y")

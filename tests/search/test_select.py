@@ -131,7 +131,7 @@ def test_the_search_on_a_factor_agrees_with_the_search_on_rows(rng, monkeypatch,
     X[0, 7], y[0] = 500, 90  # one shared extreme row, for the guard to find
     weights = rng.uniform(0.5, 2, 400) if weighted else None
     on_rows = vs.select(X, y, weights=weights)
-    monkeypatch.setattr("varsift.api.select.MANY_ROWS", 0)
+    monkeypatch.setattr("varsift.api.method.MANY_ROWS_FOR_FEW_COLUMNS", 0)
     on_factor = vs.select(X, y, weights=weights)
     assert "skip" in [step.action for step in on_rows.steps]
     assert [(s.action, s.term) for s in on_factor.steps] == [

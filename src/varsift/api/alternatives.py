@@ -4,7 +4,7 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from varsift.api.select import LossName, Method, run_details
+from varsift.api.method import LossName, Method, run_details
 from varsift.api.shared import Call, Shared, with_shared_help
 from varsift.checks import check_choice, check_count, check_optional_count
 from varsift.data.design import Design

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from varsift.arrays import Array, Floats, Indices, Ints
+from varsift.arrays import Array, Floats, Indices, Ints, spans
 from varsift.columns.dense import Dense
-from varsift.columns.protocol import ALL_ROWS, Columns, Result
-from varsift.threads import report, working
+from varsift.columns.protocol import ALL_ROWS, Columns, Result, Scanned
+from varsift.threads import MERGED_AT_ONCE, Merge, report, working
 
 
 def compute(tasks: list[Any], label: str) -> list[Any]:
@@ -18,7 +18,7 @@ def compute(tasks: list[Any], label: str) -> list[Any]:
     import dask
     from dask.callbacks import Callback
 
-    def tick(key: Any, result: Any, graph: Any, state: Any, worker: Any) -> None:
+    def tick(_key: Any, _result: Any, _graph: Any, state: Any, _worker: Any) -> None:
         left = len(state["ready"]) + len(state["waiting"]) + len(state["running"])
         report(label, len(state["finished"]) / (len(state["finished"]) + left))
 
@@ -27,25 +27,30 @@ def compute(tasks: list[Any], label: str) -> list[Any]:
         return list(dask.compute(*tasks))
 
 
+def merged(tasks: list[Any], merge: Merge[Any]) -> Any:
+    """One task for the tasks' results, merged on the workers a few at a time."""
+    from dask import delayed
+
+    while len(tasks) > 1:
+        tasks = [delayed(merge)(tasks[part]) for part in spans(len(tasks), MERGED_AT_ONCE)]
+    return tasks[0]
+
+
 def _scan_block(
     block: Array, vectors: Floats, weights: Floats | None, with_squares: bool
 ) -> Floats:
     with working(threads=1):
-        if with_squares:
-            return np.vstack(Dense(block).moments(vectors, weights))
-        return Dense(block).dot(vectors)
+        return Dense(block).scan(vectors, weights, with_squares)
 
 
-def _visit_block(
-    function: Callable[..., Result], block: Array, *vectors: Floats | None
-) -> list[Result]:
+def _reduce_block(
+    function: Callable[..., Result], merge: Merge[Result], block: Array, *vectors: Floats | None
+) -> Result:
     with working(threads=1):
-        return Dense(block).map_rows(function, range(block.shape[1]), *vectors)
+        return Dense(block).reduce_rows(function, merge, range(block.shape[1]), *vectors)
 
 
-class Distributed(Columns):
-    shares_passes = True
-
+class Distributed(Scanned):
     def __init__(self, array: Any) -> None:
         self.array = array.compute_chunk_sizes() if np.isnan(array.shape).any() else array
         self.shape = self.array.shape
@@ -65,30 +70,15 @@ class Distributed(Columns):
             if high > low
         ]
 
-    def _scan(self, vectors: Floats, weights: Floats | None, with_squares: bool) -> Floats:
+    def scan(self, vectors: Floats, weights: Floats | None, with_squares: bool) -> Floats:
         from dask import delayed
 
         rows = [
             [delayed(_scan_block)(block, *parts, with_squares) for block in blocks]
             for blocks, parts in self._row_blocks(self.array, vectors, weights)
         ]
-        while len(rows) > 1:  # add up on the workers, a few at a time
-            groups = (rows[start : start + 8] for start in range(0, len(rows), 8))
-            rows = [
-                [delayed(sum)(list(stack)) for stack in zip(*group, strict=True)]
-                for group in groups
-            ]
-        return np.hstack(compute(rows[0], "Scanning columns"))
-
-    def dot(self, vectors: Floats) -> Floats:
-        return self._scan(vectors, None, with_squares=False)
-
-    def squares(self, weights: Floats | None) -> Floats:
-        return self.moments(np.empty((0, self.shape[0])), weights)[1]
-
-    def moments(self, vectors: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-        sums = self._scan(vectors, weights, with_squares=True)
-        return sums[:-1], sums[-1]
+        sums = [merged(list(stack), sum) for stack in zip(*rows, strict=True)]
+        return np.hstack(compute(sums, "Scanning columns"))
 
     def take(self, indices: Indices, rows: slice = ALL_ROWS) -> Floats:
         part = self.array[rows][:, np.asarray(indices, dtype=np.int64)]
@@ -97,16 +87,20 @@ class Distributed(Columns):
     def subset(self, rows: Ints) -> Columns:
         return Distributed(self.array[rows])
 
-    def map_rows(
-        self, function: Callable[..., Result], indices: Indices, *vectors: Floats | None
-    ) -> list[Result]:
+    def reduce_rows(
+        self,
+        function: Callable[..., Result],
+        merge: Merge[Result],
+        indices: Indices,
+        *vectors: Floats | None,
+    ) -> Result:
         from dask import delayed
 
         if not len(indices):
-            return [function(np.empty((0, self.shape[0])), *vectors)]
+            return function(np.empty((0, self.shape[0])), *vectors)
         array = self.array[:, np.asarray(indices, dtype=np.int64)]
         if array.numblocks[1] > 1:
             array = array.rechunk({0: "auto", 1: -1})
-        visit = delayed(partial(_visit_block, function))
+        visit = delayed(partial(_reduce_block, function, merge))
         tasks = [visit(blocks[0], *parts) for blocks, parts in self._row_blocks(array, *vectors)]
-        return [result for results in compute(tasks, "Reading rows") for result in results]
+        return compute([merged(tasks, merge)], "Reading rows")[0]

@@ -6,6 +6,7 @@ import numpy as np
 
 from varsift.arrays import Floats, Indices, Ints
 from varsift.columns.protocol import ALL_ROWS, Columns, Result
+from varsift.threads import Merge
 
 
 class Joined(Columns):
@@ -63,9 +64,13 @@ class Joined(Columns):
     def subset(self, rows: Ints) -> Columns:
         return Joined([source.subset(rows) for source in self.sources], self.picks)
 
-    def map_rows(
-        self, function: Callable[..., Result], indices: Indices, *vectors: Floats | None
-    ) -> list[Result]:
+    def reduce_rows(
+        self,
+        function: Callable[..., Result],
+        merge: Merge[Result],
+        indices: Indices,
+        *vectors: Floats | None,
+    ) -> Result:
         if len(self.sources) == 1:  # it may know a better way, as a cluster does
-            return self.sources[0].map_rows(function, self._positions(indices), *vectors)
-        return super().map_rows(function, indices, *vectors)
+            return self.sources[0].reduce_rows(function, merge, self._positions(indices), *vectors)
+        return super().reduce_rows(function, merge, indices, *vectors)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from varsift.arrays import Floats, Indices, Ints, spans
-from varsift.threads import parallel_map
+from varsift.threads import Merge, parallel_reduce
 
 Result = TypeVar("Result")
 ALL_ROWS = slice(None)
@@ -41,17 +41,41 @@ class Columns(ABC):
         """Just these rows, which may repeat."""
         return RowSubset(self, rows)
 
-    def map_rows(
-        self, function: Callable[..., Result], indices: Indices, *vectors: Floats | None
-    ) -> list[Result]:
-        """Call `function(columns, *vectors)` on each block of rows."""
+    def reduce_rows(
+        self,
+        function: Callable[..., Result],
+        merge: Merge[Result],
+        indices: Indices,
+        *vectors: Floats | None,
+    ) -> Result:
+        """Call `function(columns, *vectors)` on each block of rows, and merge the results."""
 
         def visit(rows: slice) -> Result:
             parts = (None if vector is None else vector[rows] for vector in vectors)
             return function(self.take(indices, rows), *parts)
 
         height = max(BLOCK_CELLS // (len(indices) + 1), 32 * len(indices), 2048)
-        return parallel_map(visit, spans(self.shape[0], height), "Reading rows")
+        return parallel_reduce(visit, merge, spans(self.shape[0], height), "Reading rows")
+
+
+class Scanned(Columns):
+    """Columns whose products and squares come from one pass, however many vectors there are."""
+
+    shares_passes = True
+
+    @abstractmethod
+    def scan(self, vectors: Floats, weights: Floats | None, with_squares: bool) -> Floats:
+        """The vectors' products and then, if they are wanted, the squares."""
+
+    def dot(self, vectors: Floats) -> Floats:
+        return self.scan(vectors, None, with_squares=False)
+
+    def squares(self, weights: Floats | None) -> Floats:
+        return self.moments(np.empty((0, self.shape[0])), weights)[1]
+
+    def moments(self, vectors: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+        sums = self.scan(vectors, weights, with_squares=True)
+        return sums[:-1], sums[-1]
 
 
 class RowSubset(Columns):

@@ -5,16 +5,14 @@ from abc import abstractmethod
 import numpy as np
 
 from varsift.arrays import Array, Floats, spans, squared_lengths
-from varsift.columns.protocol import Columns
+from varsift.columns.protocol import Scanned
 from varsift.threads import current, parallel_map
 
 TILE_CELLS = 2**16  # read once from memory, and then again from the core's own cache
 THREADED_CELLS = 2**20
 
 
-class Tiled(Columns):
-    shares_passes = True
-
+class Tiled(Scanned):
     @abstractmethod
     def tile(self, rows: slice, columns: slice) -> Array:
         """Part of the matrix, as rows by columns."""
@@ -43,17 +41,7 @@ class Tiled(Columns):
         else:
             squares += weights @ (tile * tile)
 
-    def dot(self, vectors: Floats) -> Floats:
-        return self._scan(vectors, None, with_squares=False)
-
-    def squares(self, weights: Floats | None) -> Floats:
-        return self.moments(np.empty((0, self.shape[0])), weights)[1]
-
-    def moments(self, vectors: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-        sums = self._scan(vectors, weights, with_squares=True)
-        return sums[:-1], sums[-1]
-
-    def _scan(self, vectors: Floats, weights: Floats | None, with_squares: bool) -> Floats:
+    def scan(self, vectors: Floats, weights: Floats | None, with_squares: bool) -> Floats:
         """Threads take bands of rows of a tall matrix, and bands of columns of any other."""
         (n, q), (height, width) = self.shape, self.tile_shape(with_squares)
         count = len(vectors)

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from varsift.columns.distributed import compute
+from varsift.columns.distributed import compute, merged
 from varsift.data.files import find_parts
 from varsift.data.matrices import from_npy
 from varsift.data.parts import Parts, Result
 from varsift.data.table import Table
 from varsift.errors import InputError
-from varsift.threads import working
+from varsift.threads import Merge, working
 
 CHUNK_CELLS = 2**24
 
@@ -19,17 +19,19 @@ CHUNK_CELLS = 2**24
 class ClusterParts(Parts):
     """Each file is one task, and is read by the same rules as on one machine."""
 
-    def map(self, function: Callable[[Table], Result]) -> list[Result]:
+    def reduce(self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result:
         from dask import delayed
 
-        visit = delayed(partial(_visit_file, self, function))
+        visit = delayed(partial(_visit_file, self, function, merge))
         tasks = [visit(path) for path in self.source]
-        return [result for results in compute(tasks, "Reading files") for result in results]
+        return compute([merged(tasks, merge)], "Reading files")[0]
 
 
-def _visit_file(parts: Parts, function: Callable[[Table], Result], path: Path) -> list[Result]:
+def _visit_file(
+    parts: Parts, function: Callable[[Table], Result], merge: Merge[Result], path: Path
+) -> Result:
     with working(threads=1):
-        return Parts.map(parts.of_file(path), function)
+        return Parts.reduce(parts.of_file(path), function, merge)
 
 
 def read_on_cluster(path: Path) -> Any:

@@ -15,6 +15,7 @@ from varsift.errors import InputError
 from varsift.linalg.extremes import Extremes
 from varsift.linalg.factor import Factor
 from varsift.search.layout import Layout
+from varsift.threads import Merge
 
 Result = TypeVar("Result")
 MOST_FACTOR_CELLS = 2**28
@@ -37,11 +38,17 @@ class Design(ABC):
     def n(self) -> int: ...
 
     @abstractmethod
-    def map_rows(self, function: Callable[..., Result], columns: Indices) -> list[Result]:
-        """Call `function(values, y, weights)` on each block of rows, in order."""
+    def reduce_rows(
+        self, function: Callable[..., Result], merge: Merge[Result], columns: Indices
+    ) -> Result:
+        """Call `function(values, y, weights)` on each block of rows, and merge the results."""
 
     @abstractmethod
     def in_memory(self) -> "MemoryDesign": ...
+
+    def map_rows(self, function: Callable[..., Result], columns: Indices) -> list[Result]:
+        """Each block's result, in order."""
+        return self.reduce_rows(lambda *block: [function(*block)], concatenate, columns)
 
     @property
     def dimensions(self) -> int:
@@ -55,9 +62,8 @@ class Design(ABC):
     @cached_property
     def reduction(self) -> tuple[Factor, Extremes]:
         """All the columns in one pass, with what the guard needs."""
-        return merge_reductions(
-            self.map_rows(partial(reduce_block, self.intercept), range(self.layout.size))
-        )
+        reduce = partial(reduce_block, self.intercept)
+        return self.reduce_rows(reduce, merge_reductions, range(self.layout.size))
 
     def factor(self, columns: Indices) -> Factor:
         if "reduction" in self.__dict__:
@@ -68,7 +74,7 @@ class Design(ABC):
                 "(columns times "
                 f"the lesser of the two may be {MOST_FACTOR_CELLS:,}); use select"
             )
-        return Factor.merge(self.map_rows(partial(Factor.of, intercept=self.intercept), columns))
+        return self.reduce_rows(partial(Factor.of, intercept=self.intercept), Factor.merge, columns)
 
     def names(self, terms: Sequence[int]) -> tuple[str, ...]:
         return tuple(self.catalog.name(term) for term in terms)
@@ -89,8 +95,10 @@ class MemoryDesign(Design):
     def n(self) -> int:
         return len(self.y)
 
-    def map_rows(self, function: Callable[..., Result], columns: Indices) -> list[Result]:
-        return self.columns.map_rows(function, columns, self.y, self.weights)
+    def reduce_rows(
+        self, function: Callable[..., Result], merge: Merge[Result], columns: Indices
+    ) -> Result:
+        return self.columns.reduce_rows(function, merge, columns, self.y, self.weights)
 
     def in_memory(self) -> "MemoryDesign":
         return self
@@ -100,6 +108,10 @@ class MemoryDesign(Design):
         return replace(
             self, columns=self.columns.subset(rows), y=self.y[rows], weights=weights, rows=None
         )
+
+
+def concatenate(lists: list[list[Result]]) -> list[Result]:
+    return [item for items in lists for item in items]
 
 
 def reduce_block(

@@ -3,6 +3,7 @@
 import copy
 import io
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import methodcaller
@@ -11,13 +12,13 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from varsift.columns.distributed import compute
+from varsift.columns.distributed import compute, merged
 from varsift.data.files import Sheet, find_parts, read_blocks, read_sheet, type_text
 from varsift.data.frames import from_pandas, from_sheet
 from varsift.data.matrices import is_instance
 from varsift.data.table import Table
 from varsift.errors import InputError, listing
-from varsift.threads import parallel_map, working
+from varsift.threads import Merge, parallel_reduce, working
 
 Result = TypeVar("Result")
 
@@ -27,9 +28,18 @@ BLOCK_CELLS = 3_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 
 
+@contextmanager
+def _running_query() -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise InputError(f"the lazy frame can't be read: {str(error).splitlines()[0]}") from error
+
+
 def read_whole(data: Any, sheet: str | None, as_text: Collection[str]) -> Table:
     if isinstance(data, pl.LazyFrame):
-        return from_sheet(type_text(data.collect(), as_text=as_text))
+        with _running_query():
+            return from_sheet(type_text(data.collect(), as_text=as_text))
     if is_instance(data, "dask.dataframe", "DataFrame"):
         return from_pandas(data.compute(), as_text)
     if hasattr(data, "read"):
@@ -94,9 +104,10 @@ class Parts:
 
     def _blocks(self, as_text: Collection[str]) -> Iterator[tuple[Sheet, str]]:
         if isinstance(self.source, pl.LazyFrame):
-            height = max(BLOCK_CELLS // max(len(self.source.collect_schema()), 1), 1)
-            for frame in self.source.collect_batches(chunk_size=height):
-                yield type_text(frame, as_text=as_text), ""
+            with _running_query():
+                height = max(BLOCK_CELLS // max(len(self.source.collect_schema()), 1), 1)
+                for frame in self.source.collect_batches(chunk_size=height):
+                    yield type_text(frame, as_text=as_text), ""
             return
         for path in self.source:
             for sheet in read_blocks(path, cells=BLOCK_CELLS, as_text=as_text):
@@ -140,11 +151,11 @@ class Parts:
                 problems[column.name] = f"in {file!r}, {cause}"
         return replace(sheet, frame=pl.DataFrame(columns), problems=problems)
 
-    def map(self, function: Callable[[Table], Result]) -> list[Result]:
+    def reduce(self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result:
         def visit(block: tuple[Sheet, str, int]) -> Result:
             return function(replace(from_sheet(block[0]), origin=block[1], first_row=block[2]))
 
-        return parallel_map(visit, self.sheets(), "Reading rows")
+        return parallel_reduce(visit, merge, self.sheets(), "Reading rows")
 
 
 @dataclass(frozen=True)
@@ -155,24 +166,29 @@ class DaskParts:
         heads = self.frame.partitions[:4].map_partitions(methodcaller("head", 2500))
         return from_pandas(heads.compute())
 
-    def map(self, function: Callable[[Table], Result]) -> list[Result]:
+    def reduce(self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result:
         from dask import delayed
 
         first = self.first()
         texts = [name for name in first.texts if name not in first.problems]
-        visit = delayed(partial(_visit_partition, function, first.names[:], texts))
+        visit = delayed(partial(_visit_partition, function, merge, first.names[:], texts))
         tasks = [visit(part, number) for number, part in enumerate(self.frame.to_delayed())]
-        return [result for results in compute(tasks, "Reading rows") for result in results]
+        return compute([merged(tasks, merge)], "Reading rows")[0]
 
 
 def _visit_partition(
-    function: Callable[[Table], Result], names: list[str], texts: list[str], frame: Any, number: int
-) -> list[Result]:
+    function: Callable[[Table], Result],
+    merge: Merge[Result],
+    names: list[str],
+    texts: list[str],
+    frame: Any,
+    number: int,
+) -> Result:
     check_same_columns([str(name) for name in frame.columns], names, f"partition {number}")
     if not len(frame):
-        return []
+        return merge([])
     with working(threads=1):
-        return [function(replace(from_pandas(frame, texts), origin=f"partition {number}"))]
+        return function(replace(from_pandas(frame, texts), origin=f"partition {number}"))
 
 
 def check_same_columns(found: list[str], expected: list[str], part: str) -> None:

@@ -12,7 +12,14 @@ import numpy as np
 
 from varsift.arrays import Indices
 from varsift.data.build import Builder, check_response, describe, resolve_terms
-from varsift.data.design import Design, MemoryDesign, Result, merge_reductions, reduce_block
+from varsift.data.design import (
+    Design,
+    MemoryDesign,
+    Result,
+    concatenate,
+    merge_reductions,
+    reduce_block,
+)
 from varsift.data.encoding import Encoding, Levels, find_levels
 from varsift.data.gaps import Gaps, check_enough_rows, empty_columns, find_gaps
 from varsift.data.inputs import MATRIX_FILES, is_lazy, is_path
@@ -23,6 +30,7 @@ from varsift.data.terms import Source
 from varsift.errors import InputError, NotFiniteError
 from varsift.linalg.extremes import Extremes
 from varsift.linalg.factor import Factor
+from varsift.threads import Merge
 
 MOST_LOADED_CELLS = 10**9
 
@@ -30,7 +38,7 @@ MOST_LOADED_CELLS = 10**9
 class Blocks(Protocol):
     def first(self) -> Table: ...
 
-    def map(self, function: Callable[[Table], Result]) -> list[Result]: ...
+    def reduce(self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +51,15 @@ class StreamedDesign(Design):
     def n(self) -> int:
         return self.reading.rows_used
 
-    def map_rows(self, function: Callable[..., Result], columns: Indices) -> list[Result]:
-        visits = self.blocks.map(partial(_visit, self.encoding, function, list(columns)))
-        return [result for results in visits for result in results]
+    def reduce_rows(
+        self, function: Callable[..., Result], merge: Merge[Result], columns: Indices
+    ) -> Result:
+        # A block may have no complete row, so its result travels in a list of one or none.
+        def merge_present(lists: list[list[Result]]) -> list[Result]:
+            return [merge(present)] if (present := concatenate(lists)) else []
+
+        visit = partial(_visit, self.encoding, function, merge, list(columns))
+        return self.blocks.reduce(visit, merge_present)[0]
 
     def in_memory(self) -> MemoryDesign:
         if self.n * self.layout.size > MOST_LOADED_CELLS:
@@ -98,22 +112,19 @@ def _reduce(
     while True:
         known = {source: found or ("",) for source, found in levels.items()}
         encoding = Encoding(first, plan, known, request.loss)
-        digests = blocks.map(partial(_digest, encoding))
-        read, used = sum(d.rows for d in digests), sum(d.used for d in digests)
-        zero_weights = sum(digest.zero_weights for digest in digests)
-        missing = dict(sum((Counter(digest.missing) for digest in digests), Counter[str]()))
+        digest = blocks.reduce(partial(_digest, encoding), _merge_digests)
+        read, used, zero_weights, missing, _, reduction = digest
         if empty := empty_columns(missing, read, plan):
             narrower = make_plan(first, request, request.target, request.weights, empty)
             if narrower.set_aside.keys() - plan.set_aside.keys():
                 return _reduce(blocks, first, narrower, request, builder)
         check_enough_rows(read, used, zero_weights, missing, plan)
-        levels = {source: _all_levels(source, first, digests) for source in known}
+        levels = {source: _in_order(source, first, set(digest.levels[source])) for source in known}
         if levels == known:
             break
 
-    factor, extremes = merge_reductions(
-        [digest.reduction for digest in digests if digest.reduction]
-    )
+    assert reduction is not None
+    factor, extremes = reduction
     check_response(encoding.response.name, extremes.lows[-1], extremes.highs[-1], plan.intercept)
     notes = [f"{zero_weights:,} rows have weight 0"] * bool(zero_weights)
     design = StreamedDesign(
@@ -131,9 +142,8 @@ def _reduce(
     return design
 
 
-def _all_levels(source: Source, first: Table, digests: list[Digest]) -> tuple[str, ...]:
+def _in_order(source: Source, first: Table, levels: set[str]) -> tuple[str, ...]:
     """In the order that the whole table would give them."""
-    levels = {level for digest in digests for level in digest.levels.get(source, ())}
     texts = [name for name in source.inputs if name in first.texts]
     if not texts:
         return tuple(sorted(levels, key=float))
@@ -166,22 +176,45 @@ def _digest_rows(encoding: Encoding, table: Table, gaps: Gaps) -> Digest:
     if used.n and all(
         set(found) <= set(encoding.levels[source]) for source, found in levels.items()
     ):
-        reduction = merge_reductions(
-            _map(encoding, partial(reduce_block, plan.intercept), range(encoding.layout.size), used)
-        )
+        reduce, columns = partial(reduce_block, plan.intercept), range(encoding.layout.size)
+        reduction = _reduce_rows(encoding, reduce, merge_reductions, columns, used)
     return Digest(table.n, used.n, gaps.zero_weights, gaps.missing, levels, reduction)
 
 
+def _merge_digests(digests: list[Digest]) -> Digest:
+    missing, levels = Counter[str](), dict[Source, tuple[str, ...]]()
+    for digest in digests:
+        missing.update(digest.missing)
+        for source, found in digest.levels.items():
+            levels[source] = tuple({*levels.get(source, ()), *found})
+    reductions = [digest.reduction for digest in digests if digest.reduction]
+    return Digest(
+        sum(digest.rows for digest in digests),
+        sum(digest.used for digest in digests),
+        sum(digest.zero_weights for digest in digests),
+        dict(missing),
+        levels,
+        merge_reductions(reductions) if reductions else None,
+    )
+
+
 def _visit(
-    encoding: Encoding, function: Callable[..., Result], columns: Indices, table: Table
+    encoding: Encoding,
+    function: Callable[..., Result],
+    merge: Merge[Result],
+    columns: Indices,
+    table: Table,
 ) -> list[Result]:
     used = _complete(table, find_gaps(table, encoding.plan, check_plain=True))
-    return _map(encoding, function, columns, used) if used.n else []
+    return [_reduce_rows(encoding, function, merge, columns, used)] if used.n else []
 
 
-def _map(
-    encoding: Encoding, function: Callable[..., Result], columns: Indices, used: Table
-) -> list[Result]:
-    return encoding.columns(used).map_rows(
-        function, columns, encoding.y(used), encoding.weights(used)
-    )
+def _reduce_rows(
+    encoding: Encoding,
+    function: Callable[..., Result],
+    merge: Merge[Result],
+    columns: Indices,
+    used: Table,
+) -> Result:
+    y, weights = encoding.y(used), encoding.weights(used)
+    return encoding.columns(used).reduce_rows(function, merge, columns, y, weights)

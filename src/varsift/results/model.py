@@ -9,25 +9,26 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
-from varsift.arrays import Floats, lengths
+from varsift.arrays import Floats
 from varsift.checks import check_choice, check_count, check_fraction
 from varsift.data.request import Reading
-from varsift.errors import InputError, import_extra
+from varsift.errors import InputError
 from varsift.results.analysis import Analysis, Procedure
 from varsift.results.base import Result, frame, plain, series
+from varsift.results.coefficients import Coefficients, coefficients_of
 from varsift.results.estimates import check_unchanged
 from varsift.results.prediction import predict, read_rows, t_quantile
 from varsift.results.record import Record, Step
+from varsift.results.refit import refit
 from varsift.results.saved import load_record, save_record
 from varsift.stats.criteria import Maximal
-from varsift.stats.pvalues import LOG_TEN, log_best_of, log_p_of_chi_square, log_p_of_fall
+from varsift.stats.pvalues import LOG_TEN, log_best_of
 from varsift.stats.thresholds import Threshold
 from varsift.threads import working
 
 if TYPE_CHECKING:
     import pandas as pd
 
-INTERCEPT = "Intercept"
 Value = TypeVar("Value")
 
 
@@ -37,16 +38,6 @@ class Origin(NamedTuple):
     analysis: Analysis
     terms: Sequence[int]
     procedure: Procedure | None = None
-
-
-class Coefficients(NamedTuple):
-    """By column, the intercept first. A column that depends on others has NaN."""
-
-    names: list[str]
-    terms: list[str | None]
-    values: Floats
-    errors: Floats
-    log10_p: Floats
 
 
 class Model(Result):
@@ -166,28 +157,7 @@ class Model(Result):
 
     @cached_property
     def coefficient_arrays(self) -> Coefficients:
-        record, fit = self.record, self.record.estimates
-        names = [label for term in record.terms for label in term.labels]
-        owners: list[str | None] = [term.name for term in record.terms for _ in term.labels]
-        values, errors = np.full((2, len(names)), np.nan)
-        values[list(fit.kept)], errors[list(fit.kept)] = fit.slopes, lengths(fit.root)
-        if fit.sample.intercept:
-            zeros = np.array([-float(term.offset) for term in record.terms for _ in term.labels])[
-                :, None
-            ]
-            names = [INTERCEPT if INTERCEPT not in names else f"({INTERCEPT})", *names]
-            owners = [None, *owners]
-            values = np.append(fit.predictor(zeros) + float(record.response.offset), values)
-            errors = np.append(fit.predictor_errors(zeros), errors)
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            squares = (values / errors) ** 2
-        finite = np.nan_to_num(squares, posinf=1e300)
-        if fit.loss == "squared":
-            log_p = log_p_of_fall(fit.df, finite, fit.df)
-        else:
-            log_p = np.array([log_p_of_chi_square(square, 1) for square in finite])
-        log_p[np.isinf(squares)], log_p[np.isnan(squares)] = -np.inf, np.nan
-        return Coefficients(names, owners, values, errors, log_p / LOG_TEN)
+        return coefficients_of(self.record)
 
     @property
     def coefficients(self) -> "pd.Series":
@@ -324,29 +294,7 @@ class Model(Result):
 
     def to_statsmodels(self) -> Any:
         """The same fit by statsmodels, for its diagnostics. Its P-values ignore the search."""
-        api = import_extra("statsmodels.api", "statsmodels")
-        record = self.record
-        fit = self.record.estimates
-        blocks = self.map_rows(lambda *block: block)
-        values = np.hstack([block[0] for block in blocks])
-        y = np.hstack([block[1] for block in blocks])
-        offsets = np.array([float(term.offset) for term in record.terms for _ in term.labels])
-        columns = np.vstack(
-            [np.ones((int(fit.sample.intercept), len(y))), values + offsets[:, None]]
-        )
-        names, has_value = self.coefficient_arrays.names, ~np.isnan(self.coefficient_arrays.values)
-        exog = frame(columns.T, names=names).loc[:, has_value]
-        endog = series(y + float(record.response.offset), range(len(y)), record.response.name)
-        if fit.loss == "logistic":
-            return api.GLM(endog, exog, api.families.Binomial()).fit()
-        if fit.loss == "huber":
-            scale = api.robust.scale.HuberScale(d=1.0, maxiter=200)
-            return api.RLM(endog, exog, api.robust.norms.HuberT(1.0)).fit(
-                scale_est=scale, maxiter=500
-            )
-        if blocks[0][2] is None:
-            return api.OLS(endog, exog).fit()
-        return api.WLS(endog, exog, np.hstack([block[2] for block in blocks])).fit()
+        return refit(self.record, self.map_rows(lambda *block: block))
 
     def live(self) -> Origin:
         """The link to the data, which is not copied and so must not have changed since the fit."""
