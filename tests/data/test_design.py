@@ -131,7 +131,7 @@ BAD = {
     "undefined in row": lambda h: vs.select(h, "price ~ log(noise)"),
     "too few rows": lambda h: vs.select(h[:2], "price"),
     "leave no residual": lambda h: vs.fit(h[:6], "price"),
-    "119 values, but the data has 120": lambda h: vs.select(h, h.price.to_numpy()[1:]),
+    "119 values of the response, but 120 rows": lambda h: vs.select(h, h.price.to_numpy()[1:]),
     "another order": lambda h: vs.select(h.drop(columns="price"), h.price.sort_values()),
     "alpha must be a number between 0 and 1": lambda h: vs.select(h, "price", alpha=5),
     "keep must be a whole number": lambda h: vs.best_subsets(h, "price", keep=0),
@@ -179,3 +179,44 @@ def test_a_dot_stands_for_its_columns_written_out(rng, right):
     frame = pd.DataFrame(rng.standard_normal((80, 10)), columns=list("abcdefghiy"))
     written_out = right.replace(".", "(a + b + c + d + e + f + g + h + i)")
     assert vs.fit(frame, f"y ~ {right}").terms == vs.fit(frame, f"y ~ {written_out}").terms
+
+
+@pytest.mark.parametrize(
+    "left", ["price - area", "price^2", "log(price) - log(area)", "price/area"]
+)
+def test_the_left_of_a_formula_is_arithmetic(houses, left):
+    expected = smf.ols(f"I({left}) ~ age".replace("^", "**").replace("log", "np.log"), houses).fit()
+    np.testing.assert_allclose(vs.fit(houses, f"{left} ~ age").coefficients, expected.params)
+
+
+def test_a_misspelt_name_after_a_minus_sign_is_refused(houses):
+    with pytest.raises(vs.InputError, match="did you mean 'area'"):
+        vs.select(houses, "price ~ . - Area")
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_codes_that_are_equal_as_numbers_stay_apart(houses, tmp_path, in_file):
+    data = houses.assign(
+        code=np.resize(["1.1", "1.10", "2.1"], 120), grade=np.resize(["2", "10"], 120)
+    )
+    if in_file:
+        data.to_csv(data := tmp_path / "houses.csv", index=False)
+    model = vs.fit(data, "price ~ factor(code) + grade", categorical="grade")
+    assert list(model.coefficients.index[1:]) == [
+        "factor(code)[T.1.10]",
+        "factor(code)[T.2.1]",
+        "grade[T.10]",
+    ]
+    assert model.predict(data)[:6] == pytest.approx((houses.price - model.residuals)[:6])
+
+
+def test_text_that_is_read_as_numbers_is_mentioned(houses):
+    assert "text in 'rooms' as numbers" in str(vs.fit(houses.astype({"rooms": str}), "price"))
+
+
+def test_a_response_with_other_labels_or_a_column_s_name_is_refused(houses):
+    with pytest.raises(vs.InputError, match="index of the response"):
+        vs.fit(houses[1:61].drop(columns="price"), houses.price[2:62])
+    with pytest.raises(vs.InputError, match="exclude that column"):
+        vs.select(houses, np.log(houses.price))
+    assert "area" in vs.select(houses, np.log(houses.price), exclude="price").terms

@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 
 from varsift.data.files import find_parts, read_sheet, type_text
+from varsift.data.request import Hints
 from varsift.errors import InputError
 
 CLEAN = "n,size,town\n1200,1.5,São Paulo\n7,,None\n-3,2250.25,\n"
@@ -174,7 +175,7 @@ def test_a_cell_in_the_way_is_named(cells, culprit):
 
 
 def test_text_columns_stay_as_written():
-    sheet = read("zip,y\n 007 ,1\nNA,2\n1.50,3\n", as_text=["zip", "absent"])
+    sheet = read("zip,y\n 007 ,1\nNA,2\n1.50,3\n", hints=Hints(text=["zip", "absent"]))
     assert values(sheet) == {"zip": ["007", None, "1.50"], "y": [1, 2, 3]}
 
 
@@ -241,7 +242,7 @@ def test_workbook_with_several_sheets_needs_a_choice(tmp_path):
 def test_parquet_keeps_its_types(tmp_path):
     frame = pl.DataFrame({"a": [1.0, math.nan], "b": [1, 2], "code": [7, 8]})
     frame.cast({"a": pl.Float32, "b": pl.Int8}).write_parquet(tmp_path / "t[1].parquet")
-    sheet = read_sheet(tmp_path / "t[1].parquet", as_text=["code"])
+    sheet = read_sheet(tmp_path / "t[1].parquet", hints=Hints(text=["code"]))
     assert sheet.frame.dtypes == [pl.Float32, pl.Int8, pl.String]
     assert sheet.frame.fill_nan(None).to_dict(as_series=False) == {
         "a": [1, None],

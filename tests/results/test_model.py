@@ -221,3 +221,22 @@ def test_a_failed_save_leaves_the_old_file(houses, saved, monkeypatch):
     with pytest.raises(vs.InputError, match="No space left"):
         vs.fit(houses, "price").save(saved)
     assert (saved.read_text(), list(saved.parent.iterdir())) == (before, [saved])
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_a_row_of_empty_cells_keeps_its_place_in_predictions(houses, tmp_path, name):
+    model, new = vs.fit(houses, "price ~ area + age"), houses[["area", "age"]][:8].copy()
+    new.iloc[[0, 3, 4]] = np.nan
+    new.to_excel(tmp_path / "new.xlsx", index=False)
+    (tmp_path / "new.csv").write_text(new.to_csv(index=False).replace("\n", "\n\n", 3) + "\n")
+    np.testing.assert_allclose(model.predict(tmp_path / name), model.predict(new))
+
+
+def test_a_row_of_empty_cells_keeps_its_place_in_lags(rng, tmp_path):
+    series = pd.DataFrame({"x": rng.standard_normal(100), "y": rng.standard_normal(100).cumsum()})
+    series.iloc[50] = np.nan
+    series.to_csv(tmp_path / "series.csv", index=False)
+    ours, expected = (
+        vs.select(data, "y", expand=vs.Lags(3)) for data in (tmp_path / "series.csv", series)
+    )
+    assert (ours.n, ours.rss) == (93, pytest.approx(expected.rss))

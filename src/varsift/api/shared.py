@@ -81,6 +81,8 @@ class Call:
             )
         if target is None and function.__name__ != "graph":
             raise InputError("the target must be a column's name, a formula or a vector, not None")
+        if isinstance(data, str) and "~" in data[1:] and is_frame(target):
+            raise InputError("the data comes first, and then the formula")
         include, sigma2 = options.get("include"), options.get("sigma2")
         covariates = include if is_frame(include) else None
         request = Request(

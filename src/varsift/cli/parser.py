@@ -40,7 +40,7 @@ OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "keep": ("models to keep at each size (default: 1)", COUNT),
     "max-size": ("the most columns in a model", COUNT),
     "time-limit": ("seconds, after which the best models so far are shown", NUMBER),
-    "criterion": (f"{CRITERIA}; for stepwise also p, and bic by default", {}),
+    "criterion": (f"{CRITERIA}; for stepwise also p, and bic by default", {"type": str.lower}),
     "direction": ("both (default), forward or backward", {}),
     "enter": ("with --criterion p, enter below this P (default: 0.05)", NUMBER),
     "remove": ("with --criterion p, leave above this P (default: 0.1)", NUMBER),

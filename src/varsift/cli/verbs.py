@@ -12,7 +12,7 @@ from varsift.atomic import write_atomically
 from varsift.cli.arguments import check_outputs, library_options, open_data
 from varsift.errors import InputError
 from varsift.results.base import plain
-from varsift.views.pages import reading_lines
+from varsift.views.pages import reading_lines, sentences
 from varsift.views.text import as_text, paragraph
 
 FUNCTIONS = {"subsets": "best_subsets", "valid": "valid_subsets"}
@@ -81,7 +81,9 @@ def _analyse(verb: str, data: Any, options: dict[str, Any]) -> int:
 
 def _predict(data: Any, model: str, output: str | None = None, **options: Any) -> int:
     is_json = options.pop("json", False)
-    columns = vs.load(model).prediction_columns(data, **options)
+    columns, notes = vs.load(model).predict_with_notes(data, **options)
+    if notes:
+        print(paragraph(sentences(notes)), file=sys.stderr)
     if is_json:
         text = json.dumps(plain(columns)) + "\n"
     else:

@@ -27,10 +27,10 @@ class Builder:
     """Reads the data once. `design(check=False)` may skip the search for missing values."""
 
     def __init__(self, data: Any, request: Request) -> None:
-        table = read_table(data, sheet=request.sheet)
+        table = read_table(data, sheet=request.sheet, hints=request.hints)
         self.matrix_width = len(table.names) if isinstance(table.names, NumberedNames) else None
         if request.covariates is not None:
-            covariates = read_table(request.covariates)
+            covariates = read_table(request.covariates, hints=request.hints)
             table = table.beside(covariates)
             request = replace(request, include=(*request.include, *covariates.names[:]))
         self.table, self.request = table, request.by_name(table.names)
@@ -48,6 +48,12 @@ class Builder:
         name = str(getattr(given, "name", None) or default)
         if name in table.names and hasattr(given, "name") and _is_same(vector, role, table, name):
             return name  # as in select(frame, frame["price"]): it must not be its own candidate
+        is_settled = name in (*self.request.include, *self.request.exclude)
+        if role == "response" and name in table.names and _is_named(given) and not is_settled:
+            raise InputError(  # as np.log(frame["price"]) is, which must not be explained by price
+                f"the response is named {name!r}, as is a column with other values; exclude that "
+                "column if the response was made from it, or else rename the response"
+            )
         while name in table.names:
             name += "_"
         self.table = table.beside(vector.renamed(role, name))
@@ -94,6 +100,10 @@ class Builder:
             any(isinstance(expansion, Lags) for expansion in request.expand),
             self.matrix_width,
         )
+
+
+def _is_named(vector: Any) -> bool:
+    return bool(getattr(vector, "name", None))
 
 
 def _is_same(vector: Table, role: str, table: Table, name: str) -> bool:

@@ -31,6 +31,7 @@ class Products:
     """Every product of 1 to `degree` columns, such as `rm^2:lstat`, in place of the columns."""
 
     degree: int
+    follows_rows = False
 
     def __post_init__(self) -> None:
         check_count("the degree of Products", self.degree, 1, MOST_DEGREE)
@@ -41,6 +42,7 @@ class Lags:
     """Lags 1 to `most` of every column and the response, such as `sales_lag4`, in their place."""
 
     most: int
+    follows_rows = True
 
     def __post_init__(self) -> None:
         check_count("the number of Lags", self.most, least=1)
@@ -51,6 +53,7 @@ class Waves:
     """sin(πjt/n) and cos(πjt/n) of the row number t, for j up to `frequencies`: `sin3`, `cos3`."""
 
     frequencies: int
+    follows_rows = True
 
     def __post_init__(self) -> None:
         check_count("the number of Waves", self.frequencies, least=1)
@@ -59,6 +62,8 @@ class Waves:
 @dataclass(frozen=True)
 class Bumps:
     """Smooth bumps over windows of rows of every width, such as `bump120_151`."""
+
+    follows_rows = True
 
 
 Expansion = Products | Lags | Waves | Bumps

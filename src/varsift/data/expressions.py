@@ -98,7 +98,8 @@ class Expression:
 
     def _refusal(self) -> InputError:
         return InputError(
-            f"{self.text!r} is not made only of columns, numbers, arithmetic and known transforms"
+            f"{self.text!r} is not made only of columns, numbers, arithmetic and known transforms; "
+            "compute it as a column first"
         )
 
     def _placeholder(self, match: re.Match[str]) -> str:

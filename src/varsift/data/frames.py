@@ -1,6 +1,6 @@
 """pandas and Polars frames as tables."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from varsift.columns.joined import Joined
 from varsift.data.files import Sheet, type_text
 from varsift.data.matrices import dense_columns
 from varsift.data.names import Names
+from varsift.data.request import NO_HINTS, Hints
 from varsift.data.table import Categories, Table, is_beyond_floats
 from varsift.errors import InputError
 
@@ -28,8 +29,8 @@ def as_polars(data: Any) -> pl.DataFrame:
         raise InputError(f"the columns don't make a table: {str(error).splitlines()[0]}") from None
 
 
-def from_polars(frame: pl.DataFrame, as_text: Collection[str] = ()) -> Table:
-    return from_sheet(type_text(frame, as_text=as_text))
+def from_polars(frame: pl.DataFrame, hints: Hints = NO_HINTS) -> Table:
+    return from_sheet(type_text(frame, hints=hints))
 
 
 def from_sheet(sheet: Sheet) -> Table:
@@ -90,7 +91,7 @@ def _categories(series: pl.Series) -> Categories:
     return Categories(codes, tuple(series.dtype.categories))
 
 
-def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
+def from_pandas(frame: Any, hints: Hints = NO_HINTS) -> Table:
     """A frame of floats is used where it lies. Text is typed as a file's would be."""
     names, dtypes = Names(frame.columns.tolist()), frame.dtypes.tolist()
     kind_of = {dtype: getattr(dtype, "kind", "O") for dtype in set(dtypes)}
@@ -116,7 +117,7 @@ def from_pandas(frame: Any, as_text: Collection[str] = ()) -> Table:
     }
     others = np.flatnonzero(~is_plain & ~is_date).tolist()
     rest = from_polars(
-        pl.DataFrame([_to_polars(frame.iloc[:, j], names[j]) for j in others]), as_text
+        pl.DataFrame([_to_polars(frame.iloc[:, j], names[j]) for j in others]), hints
     )
     slots[others] = np.where(rest.slots < 0, -1, rest.slots + block.shape[1])
     numbers = dense_columns(block)

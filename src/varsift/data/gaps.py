@@ -36,9 +36,10 @@ def find_gaps(table: Table, plan: Plan, check_plain: bool) -> Gaps:
                 )
             note(name, np.isnan(values))
 
+    for source in plan.sources:  # an expression refuses such a column itself, if it needs numbers
+        if source.is_column and source.text in table.problems.keys() - plan.categorical:
+            raise InputError(table.problems[source.text])
     for name in plan.inputs:
-        if name in table.problems and name not in plan.categorical and not _is_coded(name, plan):
-            raise InputError(table.problems[name])
         if name in table.texts:
             note(name, table.categories(name).codes < 0)
         else:
@@ -66,10 +67,6 @@ def find_gaps(table: Table, plan: Plan, check_plain: bool) -> Gaps:
         zero_weights = int(np.count_nonzero((weights == 0) & ~incomplete))
         incomplete |= weights == 0
     return Gaps(~incomplete, missing, zero_weights)
-
-
-def _is_coded(name: str, plan: Plan) -> bool:
-    return any(source.text == f"C({name})" for term in plan.built.values() for source in term)
 
 
 def empty_columns(missing: Mapping[str, int], rows: int, plan: Plan) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Telling what kind of data a user has given, and reading it whole or in parts."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from varsift.data.matrices import from_matrix, from_npy, from_plink, is_instance
 from varsift.data.names import Names
+from varsift.data.request import NO_HINTS, Hints
 from varsift.data.table import Table
 from varsift.errors import InputError
 
@@ -37,8 +38,8 @@ def is_frame(data: Any) -> bool:
     )
 
 
-def read_table(data: Any, *, sheet: str | None = None, as_text: Collection[str] = ()) -> Table:
-    """Any data as one table in memory. Columns in `as_text` are not read as numbers."""
+def read_table(data: Any, *, sheet: str | None = None, hints: Hints = NO_HINTS) -> Table:
+    """Any data as one table in memory."""
     is_file = is_path(data) or hasattr(data, "read")
     if sheet is not None and not is_file:
         raise InputError("sheet applies only to a workbook")
@@ -54,10 +55,10 @@ def read_table(data: Any, *, sheet: str | None = None, as_text: Collection[str] 
     from varsift.data import frames, parts  # Polars is loaded only when it is needed
 
     if is_file or is_lazy(data):
-        return parts.read_whole(data, sheet, as_text)
+        return parts.read_whole(data, sheet, hints)
     if is_instance(data, "pandas", "DataFrame"):
-        return frames.from_pandas(data, as_text)
-    return frames.from_polars(frames.as_polars(data), as_text)
+        return frames.from_pandas(data, hints)
+    return frames.from_polars(frames.as_polars(data), hints)
 
 
 def narrowed(data: Any, names: list[str]) -> Any:
@@ -71,6 +72,18 @@ def narrowed(data: Any, names: list[str]) -> Any:
     return data[names] if is_pandas else type(data)([data.get_column(name) for name in names])
 
 
+def _check_index(own: Any, rows: Any, role: str) -> None:
+    """Values are paired by position, so labels must agree, unless one side only counts its rows."""
+    if own.equals(rows):
+        return
+    is_counted = any(np.array_equal(index, np.arange(len(index))) for index in (own, rows))
+    if not is_counted or own.isin(rows).all():
+        raise InputError(
+            f"the index of the {role} is not the data's, or is in another order; "
+            "reindex it, or pass its values"
+        )
+
+
 def read_vector(values: Any, role: str, data: Any, n: int) -> Table:
     """A response or weights, given apart from the data, as a table of one column named `role`."""
     if is_instance(values, "dask.array", "Array") or is_instance(
@@ -78,15 +91,8 @@ def read_vector(values: Any, role: str, data: Any, n: int) -> Table:
     ):
         values = values.compute()
     is_series = is_instance(values, "pandas", "Series")
-    if (
-        is_series
-        and is_instance(data, "pandas", "DataFrame")
-        and not values.index.equals(data.index)
-        and values.index.sort_values().equals(data.index.sort_values())
-    ):
-        raise InputError(
-            f"the {role} has the data's index in another order; reindex it, or pass its values"
-        )
+    if is_series and is_instance(data, "pandas", "DataFrame") and len(values) == n:
+        _check_index(values.index, data.index, role)
     if is_instance(values, "numpy.ma", "MaskedArray"):
         values = values.astype(float).filled(np.nan)
     array = np.asarray(values)
@@ -98,7 +104,7 @@ def read_vector(values: Any, role: str, data: Any, n: int) -> Table:
             f"not of shape {array.shape}"
         )
     if len(array) != n:
-        raise InputError(f"the {role} has {len(array):,} values, but the data has {n:,} rows")
+        raise InputError(f"there are {len(array):,} values of the {role}, but {n:,} rows of data")
     if array.dtype.kind in "biuf":
         table = from_matrix(array[:, None].copy())
         big = dict.fromkeys([role] if table.big_integers else [], array)

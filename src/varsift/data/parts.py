@@ -2,7 +2,7 @@
 
 import copy
 import io
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,6 +16,7 @@ from varsift.columns.distributed import compute, merged
 from varsift.data.files import Sheet, find_parts, read_blocks, read_sheet, type_text
 from varsift.data.frames import from_pandas, from_sheet
 from varsift.data.matrices import is_instance
+from varsift.data.request import NO_HINTS, Hints
 from varsift.data.table import Table
 from varsift.errors import InputError, listing
 from varsift.threads import Merge, parallel_reduce, working
@@ -36,23 +37,23 @@ def _running_query() -> Iterator[None]:
         raise InputError(f"the lazy frame can't be read: {str(error).splitlines()[0]}") from error
 
 
-def read_whole(data: Any, sheet: str | None, as_text: Collection[str]) -> Table:
+def read_whole(data: Any, sheet: str | None, hints: Hints) -> Table:
     if isinstance(data, pl.LazyFrame):
         with _running_query():
-            return from_sheet(type_text(data.collect(), as_text=as_text))
+            return from_sheet(type_text(data.collect(), hints=hints))
     if is_instance(data, "dask.dataframe", "DataFrame"):
-        return from_pandas(data.compute(), as_text)
+        return from_pandas(data.compute(), hints)
     if hasattr(data, "read"):
         content = data.read()
         stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
-        return from_sheet(read_sheet(stream, sheet=sheet, as_text=as_text))
+        return from_sheet(read_sheet(stream, sheet=sheet, hints=hints))
     files = data.source if isinstance(data, Parts) else find_parts(Path(data).expanduser())
     if len(files) == 1:
-        whole = read_sheet(files[0], sheet=sheet, as_text=as_text)
+        whole = read_sheet(files[0], sheet=sheet, hints=hints)
     elif sheet is not None or files[0].suffix.lower() in WORKBOOKS:
         raise InputError("a folder or pattern must hold CSV or Parquet parts, not workbooks")
     else:
-        sheets = [sheet for sheet, _, _ in Parts(files, tuple(as_text)).sheets()]
+        sheets = [sheet for sheet, _, _ in Parts(files, hints).sheets()]
         whole = Sheet(
             pl.concat([sheet.frame for sheet in sheets], how="vertical_relaxed"),
             sheets[0].set_aside,
@@ -64,53 +65,47 @@ def read_whole(data: Any, sheet: str | None, as_text: Collection[str]) -> Table:
     )
 
 
-def open_parts(data: Any) -> "Parts | DaskParts | None":
+def open_parts(data: Any, hints: Hints) -> "Parts | DaskParts | None":
     """The parts of tall data that is worth streaming, and None for any other."""
     if isinstance(data, Parts):
-        return data
+        return type(data)(data.source, hints)
     if is_instance(data, "dask.dataframe", "DataFrame"):
-        return DaskParts(data) if len(data.columns) <= MOST_STREAMED_COLUMNS else None
+        return DaskParts(data, hints) if len(data.columns) <= MOST_STREAMED_COLUMNS else None
     if isinstance(data, pl.LazyFrame):
-        parts = Parts(data)
+        parts = Parts(data, hints)
     else:
         files = find_parts(Path(data).expanduser())
         size = sum(f.stat().st_size * (4 if f.suffix in (".gz", ".parquet") else 1) for f in files)
         if size < STREAMED_BYTES or files[0].suffix.lower() in WORKBOOKS:
             return None
-        parts = Parts(files)
+        parts = Parts(files, hints)
     return parts if len(parts.first().names) <= MOST_STREAMED_COLUMNS else None
 
 
 class Parts:
     """Blocks of rows that all have the first block's columns, each of the same kind."""
 
-    def __init__(self, source: Any, as_text: tuple[str, ...] = ()) -> None:
+    def __init__(self, source: Any, hints: Hints = NO_HINTS) -> None:
         """`source` is a list of files, or a lazy frame."""
         self.source = source
-        first = next(self._blocks(as_text), None)
+        first = next(self._blocks(hints), None)
         if first is None:
             raise InputError("the data has no rows")
         self._first = first[0]
         self._schema = dict(self._first.frame.schema)
         # Text stays text in a block whose values all happen to look like numbers.
-        self._as_text = (
-            *as_text,
-            *(
-                name
-                for name, kind in self._schema.items()
-                if kind == pl.String and name not in self._first.problems
-            ),
-        )
+        texts = {name for name, kind in self._schema.items() if kind == pl.String}
+        self._hints = replace(hints, text={*hints.text, *texts.difference(self._first.problems)})
 
-    def _blocks(self, as_text: Collection[str]) -> Iterator[tuple[Sheet, str]]:
+    def _blocks(self, hints: Hints) -> Iterator[tuple[Sheet, str]]:
         if isinstance(self.source, pl.LazyFrame):
             with _running_query():
                 height = max(BLOCK_CELLS // max(len(self.source.collect_schema()), 1), 1)
                 for frame in self.source.collect_batches(chunk_size=height):
-                    yield type_text(frame, as_text=as_text), ""
+                    yield type_text(frame, hints=hints), ""
             return
         for path in self.source:
-            for sheet in read_blocks(path, cells=BLOCK_CELLS, as_text=as_text):
+            for sheet in read_blocks(path, cells=BLOCK_CELLS, hints=hints):
                 yield sheet, path.name
 
     def of_file(self, path: Path) -> "Parts":
@@ -125,7 +120,7 @@ class Parts:
     def sheets(self) -> Iterator[tuple[Sheet, str, int]]:
         """Each block, with its file's name and the number of its first row there."""
         current, next_row = "", 1
-        for sheet, name in self._blocks(self._as_text):
+        for sheet, name in self._blocks(self._hints):
             next_row, current = next_row if name == current else 1, name
             yield self._conform(sheet, name), name, next_row
             next_row += sheet.frame.height
@@ -161,17 +156,19 @@ class Parts:
 @dataclass(frozen=True)
 class DaskParts:
     frame: Any
+    hints: Hints
 
     def first(self) -> Table:
         heads = self.frame.partitions[:4].map_partitions(methodcaller("head", 2500))
-        return from_pandas(heads.compute())
+        return from_pandas(heads.compute(), self.hints)
 
     def reduce(self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result:
         from dask import delayed
 
         first = self.first()
         texts = [name for name in first.texts if name not in first.problems]
-        visit = delayed(partial(_visit_partition, function, merge, first.names[:], texts))
+        hints = replace(self.hints, text=texts)
+        visit = delayed(partial(_visit_partition, function, merge, first.names[:], hints))
         tasks = [visit(part, number) for number, part in enumerate(self.frame.to_delayed())]
         return compute([merged(tasks, merge)], "Reading rows")[0]
 
@@ -180,7 +177,7 @@ def _visit_partition(
     function: Callable[[Table], Result],
     merge: Merge[Result],
     names: list[str],
-    texts: list[str],
+    hints: Hints,
     frame: Any,
     number: int,
 ) -> Result:
@@ -188,7 +185,7 @@ def _visit_partition(
     if not len(frame):
         return merge([])
     with working(threads=1):
-        return function(replace(from_pandas(frame, texts), origin=f"partition {number}"))
+        return function(replace(from_pandas(frame, hints), origin=f"partition {number}"))
 
 
 def check_same_columns(found: list[str], expected: list[str], part: str) -> None:

@@ -30,11 +30,15 @@ class Plan:
     unmatched: tuple[str, ...]  # excluded names that may belong to an expansion
 
     @property
+    def sources(self) -> list[Source]:
+        """All but the plain candidates."""
+        built = [source for factors in self.built.values() for source in factors]
+        return [self.response, *built] if self.response else built
+
+    @property
     def inputs(self) -> list[str]:
         """The columns that are read apart from the plain candidates."""
-        sources = [self.response] if self.response else []
-        sources += [source for factors in self.built.values() for source in factors]
-        names = [name for source in sources for name in source.inputs]
+        names = [name for source in self.sources for name in source.inputs]
         return list(dict.fromkeys(names + ([self.weights] if self.weights else [])))
 
 
@@ -82,7 +86,7 @@ def make_plan(
                 f"a formula can be used with at most {MOST_FORMULA_COLUMNS:,} columns; "
                 "name the target instead"
             )
-        response, terms, intercept = parse_formula(str(target), [table.names[j] for j in positions])
+        response, terms, intercept = parse_formula(str(target), table.names, positions.tolist())
         if request.exclude:
             terms, unmatched = _without_excluded(terms, request.exclude, unmatched)
         is_plain = [len(t) == 1 and t[0].is_column and t[0].text not in special for t in terms]

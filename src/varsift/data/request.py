@@ -1,8 +1,23 @@
 """What a user asked for, and what was made of the data."""
 
-from collections.abc import Container, Mapping
+import re
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+CODED_IN_FORMULA = re.compile(r"\b(?:C|factor)\(\s*`?([^()`]+?)`?\s*\)")
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the reader of a table can't tell from the table."""
+
+    text: Collection[str] = ()  # columns that stay text
+    codes: Collection[str] = ()  # those that stay text if numbers would confuse 1.1 with 1.10
+    every_row: bool = False  # a row of empty cells is a row, because its place matters
+
+
+NO_HINTS = Hints()
 
 
 @dataclass(frozen=True)
@@ -17,6 +32,12 @@ class Request:
     loss: str = "squared"
     sheet: str | None = None
     covariates: Any = None  # a frame of further columns, which are forced in
+
+    @property
+    def hints(self) -> Hints:
+        coded = CODED_IN_FORMULA.findall(self.target) if isinstance(self.target, str) else []
+        follows_rows = any(expansion.follows_rows for expansion in self.expand)
+        return Hints(codes={*map(str, self.categorical), *coded}, every_row=follows_rows)
 
     def by_name(self, names: Container[str]) -> "Request":
         """With each whole number j in a list of terms replaced by the column "j", or else "xj"."""

@@ -91,14 +91,13 @@ def streamed_design(data: Any, request: Request) -> StreamedDesign | None:
 
     from varsift.data.parts import open_parts
 
-    blocks = open_parts(data)
+    blocks = open_parts(data, request.hints)
     if blocks is None:
         return None
     first = blocks.first()
     request = request.by_name(first.names)
     plan = make_plan(first, request, request.target, request.weights, {})
-    sources = [plan.response, *(source for term in plan.built.values() for source in term)]
-    if any(source and not source.is_column and source.expression.learns for source in sources):
+    if any(not source.is_column and source.expression.learns for source in plan.sources):
         return None
     return _reduce(blocks, first, plan, request, partial(Builder, data, request))
 

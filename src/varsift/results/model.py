@@ -97,6 +97,17 @@ class Model(Result):
         return math.nan if self.record.estimates.loss == "logistic" else self.record.estimates.sigma
 
     @property
+    def deviance(self) -> float:
+        """Of a logistic model, and otherwise NaN."""
+        return self.record.estimates.deviance
+
+    @property
+    def residuals(self) -> Floats:
+        """The response less the fitted value, for each row that was used."""
+        fit = self.record.estimates
+        return np.concatenate(self.map_rows(lambda values, y, _: fit.residuals(values, y)))
+
+    @property
     def r2(self) -> float:
         return self.record.estimates.sample.r2(self.record.estimates.rss)
 
@@ -196,9 +207,9 @@ class Model(Result):
 
     def intervals(self, alpha: float | None = None) -> "pd.DataFrame":
         """Coefficient intervals that allow for the search, at its alpha or else 0.01."""
-        alpha = check_fraction(
-            "alpha", self.record.settings.get("alpha", 0.01) if alpha is None else alpha
-        )
+        if alpha is not None and check_fraction("alpha", alpha) > 0.5:
+            raise InputError(f"alpha is the chance of a miss; did you mean {1 - alpha:.3g}?")
+        alpha = alpha or float(self.record.settings.get("alpha") or 0.01)
         found = self.coefficient_arrays
         tails = np.array(
             [Threshold(alpha).cutoff(self._competitors(term)) / 2 for term in found.terms]
@@ -222,7 +233,7 @@ class Model(Result):
         found = self.coefficient_arrays
         gaussian = self.log10_gaussian_p
         names = (
-            "terms size n rss sigma r2 adjusted_r2 cp f risk aic aicc bic press steps "
+            "terms size n rss sigma deviance r2 adjusted_r2 cp f risk aic aicc bic press steps "
             "stop_reason dependent reading"
         )
         detached = Model(record)
@@ -269,12 +280,12 @@ class Model(Result):
         logistic model gives the probability of its second class. Lags need the rows in time order;
         for waves and bumps, `start` is the first row's number.
         """
-        columns = self.prediction_columns(rows, interval, level, weights, start, sheet)
+        columns, _ = self.predict_with_notes(rows, interval, level, weights, start, sheet)
         if interval is None:
             return columns["prediction"]
         return frame(columns, rows.index if hasattr(rows, "iloc") and rows.ndim == 2 else None)
 
-    def prediction_columns(
+    def predict_with_notes(
         self,
         rows: Any,
         interval: str | None = None,
@@ -282,11 +293,14 @@ class Model(Result):
         weights: Any = None,
         start: int = 1,
         sheet: str | None = None,
-    ) -> dict[str, Floats]:
+    ) -> tuple[dict[str, Floats], tuple[str, ...]]:
+        """The columns of `predict`, and what was noticed in reading the rows."""
         if interval is not None:
             check_choice("interval", interval, ("confidence", "prediction"))
         table = read_rows(self.record, rows, check_count("start", start, least=1), sheet, weights)
-        return predict(self.record, table, interval, check_fraction("level", level), weights)
+        return predict(
+            self.record, table, interval, check_fraction("level", level), weights
+        ), table.notes
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, with no training rows, for `varsift.load`."""

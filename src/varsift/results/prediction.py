@@ -9,6 +9,7 @@ from scipy import special
 from varsift.arrays import Floats
 from varsift.data.inputs import narrowed, read_table, read_vector
 from varsift.data.names import NumberedNames
+from varsift.data.request import Hints
 from varsift.data.table import Table
 from varsift.errors import InputError
 from varsift.results.record import Record
@@ -26,8 +27,8 @@ def read_rows(record: Record, rows: Any, start: int, sheet: str | None, weights:
     wanted = [name for term in record.terms for name in term.inputs]
     weights = weights if isinstance(weights, str) else record.response.weights
     rows = narrowed(rows, wanted + [weights] * (weights is not None))
-    as_text = {name for term in record.terms for name in term.text_inputs}
-    table = read_table(rows, sheet=sheet, as_text=as_text)
+    text = {name for term in record.terms for name in term.text_inputs}
+    table = read_table(rows, sheet=sheet, hints=Hints(text, every_row=True))
     if (
         isinstance(table.names, NumberedNames)
         and record.terms

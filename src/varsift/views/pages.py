@@ -62,7 +62,11 @@ def reading_lines(reading: Reading) -> list[str]:
             "Set aside: "
             f"{names([f'{name} ({why})' for name, why in reading.set_aside.items()], 6)}."
         )
-    return lines + [f"{note[:1].upper()}{note[1:]}." for note in reading.notes]
+    return lines + sentences(reading.notes)
+
+
+def sentences(notes: Sequence[str]) -> list[str]:
+    return [f"{note[:1].upper()}{note[1:]}." for note in notes]
 
 
 def model_title(model: Model) -> str:
@@ -117,6 +121,9 @@ def step_grid(model: Model) -> Grid:
 
 def fit_line(model: Model) -> str:
     """Cp is shown only where it needs no further fit of thousands of columns."""
+    if model.record.estimates.loss == "logistic":
+        deviance, aic, bic = (fixed(value, 1) for value in (model.deviance, model.aic, model.bic))
+        return f"Deviance {deviance}   AIC {aic}   BIC {bic}"
     has_cp = model.origin is None or model.origin.analysis.is_maximal_cheap
     figures = {
         "R²": (model.r2, 4),

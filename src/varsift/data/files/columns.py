@@ -1,12 +1,12 @@
 """Give each column of text its type: numbers, truth values, dates or levels."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from varsift.data.files import numerals
+from varsift.data.request import NO_HINTS, Hints
 from varsift.errors import listing
 
 MISSING = ["", "NA", "NaN", "nan", "#N/A"]
@@ -34,11 +34,16 @@ class Sheet:
     notes: tuple[str, ...]
 
 
-def type_text(frame: pl.DataFrame, *, as_text: Collection[str] = ()) -> Sheet:
+def type_text(frame: pl.DataFrame, *, hints: Hints = NO_HINTS) -> Sheet:
     """Type the text columns of a frame as those of a file are typed."""
     if pl.String not in set(map(type, frame.dtypes)):
         return Sheet(frame, {}, {}, ())
-    return Typist(as_text).sheet(frame)
+    sheet = Typist(hints).sheet(frame)
+    kinds = zip(frame.schema.items(), sheet.frame.dtypes, strict=True)
+    if numbers := [name for (name, old), new in kinds if old == pl.String and new.is_numeric()]:
+        note = f"read the text in {listing(numbers)} as numbers; for levels, use categorical"
+        return replace(sheet, notes=(*sheet.notes, note))
+    return sheet
 
 
 def nan_as_null(column: pl.Series) -> pl.Series:
@@ -58,7 +63,7 @@ class NotNumbersError(Exception):
 class Typist:
     """Types the blocks of one table, and reads all their numbers by the same conventions."""
 
-    as_text: Collection[str]
+    hints: Hints
     points_may_group: bool = False  # whether a lone 1.234 may be over a thousand
     parsed_mark: str = "."  # the decimal mark of the columns that arrive as floats
     rows: int = 0
@@ -79,7 +84,7 @@ class Typist:
             if cells.null_count() < len(cells) and not cells.str.contains(NEEDS_WORK).any():
                 continue
             columns[name] = cells = _tidy(cells)
-            if name in self.as_text:
+            if name in self.hints.text:
                 continue
             columns[name] = cells = self._plain(name, _without_missing_numbers(cells))
             if cells.dtype == pl.String and cells.str.contains(FIGURE).any():
@@ -97,6 +102,9 @@ class Typist:
                     f"{self.rows + error.row + 1:,} {error.why}; correct it, or list the column "
                     "in exclude or categorical"
                 )
+        for name in columns.keys() & set(self.hints.codes):
+            if frame.schema[name] == pl.String and columns[name].dtype.is_numeric():
+                columns[name] = _unless_confused(columns[name], frame.get_column(name))
         self.rows += frame.height
         return Sheet(pl.DataFrame(columns), set_aside, problems, self._notes())
 
@@ -170,6 +178,12 @@ class Typist:
 def _tidy(cells: pl.Series) -> pl.Series:
     cell = pl.first().str.strip_chars().str.normalize("NFC")
     return cells.to_frame().select(pl.when(~cell.is_in(MISSING)).then(cell)).to_series()
+
+
+def _unless_confused(numbers: pl.Series, text: pl.Series) -> pl.Series:
+    """Codes as numbers or, if some that differ would then be equal, as they were written."""
+    text = _tidy(text.alias("")).scatter(numbers.is_null().arg_true(), None)
+    return numbers if numbers.n_unique() == text.n_unique() else text
 
 
 def _without_missing_numbers(cells: pl.Series) -> pl.Series:

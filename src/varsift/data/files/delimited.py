@@ -3,7 +3,7 @@
 import io
 import mmap
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby, islice, zip_longest
 from pathlib import Path
@@ -16,6 +16,7 @@ from varsift.data.files.dialect import find_separator, split
 from varsift.data.files.header import HEAD_ROWS, find_header
 from varsift.data.files.table import FOOTNOTE, Table, blank_rows
 from varsift.data.files.text import mapped_if_plain, utf8_pieces
+from varsift.data.request import Hints
 from varsift.errors import InputError
 
 Text = bytes | mmap.mmap
@@ -31,16 +32,14 @@ COMMENTS = re.compile(rb"(#[#\s][^\n]*\n(?=#))+")  # the last may be the header
 TEN_LINES = re.compile(rb"(?:[^\n]*+\n){10}")
 
 
-def read_delimited(
-    stream: IO[bytes], as_text: Collection[str], cells: int | None
-) -> Iterator[Sheet]:
+def read_delimited(stream: IO[bytes], hints: Hints, cells: int | None) -> Iterator[Sheet]:
     """Yield blocks of about `cells` cells, or one block if that is None."""
     mapped = None if cells else mapped_if_plain(stream)
     pieces = utf8_pieces(stream, HEAD_BYTES if cells or mapped else -1)
     start = next(pieces, b"")
     while not TEN_LINES.match(start) and (more := next(pieces, b"")):
         start += more
-    reader = _Reader(start, as_text)
+    reader = _Reader(start, hints)
     blocks: Iterable[tuple[Text, bool]] = [(mapped or start, True)]
     if cells:
         blocks = _blocks(chain([start], pieces), reader, cells)
@@ -53,14 +52,15 @@ def read_delimited(
 class _Reader:
     """What the first lines of a file say about how to read the rest."""
 
-    def __init__(self, start: bytes, as_text: Collection[str]) -> None:
+    def __init__(self, start: bytes, hints: Hints) -> None:
         lines = _head(start)
         declared = re.match(r'"?sep=([ -~\t])"?\W*$', lines[0]) if lines else None
         if declared:
             lines[0] = "\n"
         self.separator = declared[1] if declared else find_separator(lines)
         records = list(split(lines, self.separator))
-        header = find_header([row for _, row in records])
+        self.every_row = hints.every_row
+        header = find_header([row for _, row in records], self.every_row)
         self.lines_to_skip = records[header.body - 1][0] if header.body else 0
         self.lines_read = 0
         self.width = len(header.names)
@@ -71,10 +71,10 @@ class _Reader:
         body = "".join(lines[self.lines_to_skip :])
         self.body_start = self.head_bytes - len(body.encode())
         self.mark = "," if self.separator != "," and "," in body and "." not in body else "."
-        self.table = Table(header, Typist(as_text, self.separator == ";", self.mark))
-        self.schemas = self._schemas(as_text)
+        self.table = Table(header, Typist(hints, self.separator == ";", self.mark))
+        self.schemas = self._schemas(hints)
 
-    def _schemas(self, as_text: Collection[str]) -> list[Schema]:
+    def _schemas(self, hints: Hints) -> list[Schema]:
         """Column types to try in turn. Polars parses plain numbers; the rest is typed as text."""
         samples = list(zip_longest(*self.sample, fillvalue=""))
         texts = ["".join(f"{cell}\n" for cell in cells if cell not in MISSING) for cells in samples]
@@ -84,7 +84,7 @@ class _Reader:
         points_are_decimal = not DECIMAL_COMMA.search(others)
         hopeful: Schema = [pl.String] * self.width
         for at, (name, text) in enumerate(zip(self.table.header.names, texts, strict=False)):
-            if decimal[at] and name not in as_text:
+            if decimal[at] and name not in hints.text and name not in hints.codes:
                 if INTEGERS.fullmatch(text):
                     hopeful[at] = pl.Int64
                 elif SURE_POINT.search(text) or (points_are_decimal and self.separator == ","):
@@ -113,9 +113,10 @@ class _Reader:
                     null_values=MISSING if has_numbers else None,
                 )
                 # A row of NA is data and a blank row is not, but only their text tells them apart.
-                if not (
-                    has_numbers and blank_rows(cells).any() and re.search(b"N/?A|[Nn]a[Nn]", block)
-                ):
+                has_blanks = blank_rows(cells).any()
+                if has_blanks and self.every_row and self.width > 1:
+                    break  # nor does Polars tell an empty line from a row of empty cells
+                if not (has_numbers and has_blanks and re.search(b"N/?A|[Nn]a[Nn]", block)):
                     self.lines_read += skip + cells.height
                     return pl.DataFrame(list(map(nan_as_null, cells.get_columns())))
         return self._irregular_cells(block[:], skip)
@@ -132,11 +133,12 @@ class _Reader:
                 )
             if skip + lines_read > len(lines) and row:
                 raise InputError(f"the quote that opens in line {line:,} is never closed")
-            rows.append(row[: self.width] + [""] * (self.width - len(row)))
+            if len(row) > 1 or any(row) or self.width == 1:
+                rows.append(row[: self.width] + [""] * (self.width - len(row)))
             line = self.lines_read + skip + lines_read + 1
         self.lines_read += len(lines)
         schema = {str(at): pl.String for at in range(self.width)}
-        return pl.DataFrame(rows[:-1], schema=schema, orient="row")
+        return pl.DataFrame(rows[:-1] if self.width == 1 else rows, schema=schema, orient="row")
 
     def check_ending(self, block: Text) -> None:
         """Refuse a last line that lacks fields, unless it is a note or this file's habit."""

@@ -23,7 +23,7 @@ class Header:
     notes: tuple[str, ...]
 
 
-def find_header(rows: list[list[str]]) -> Header:
+def find_header(rows: list[list[str]], every_row: bool) -> Header:
     """Tell titles, names and units from data. Cells are stripped; rows may differ in length."""
     filled = {index: row for index, row in enumerate(rows) if any(row)}
     if not filled:
@@ -35,9 +35,10 @@ def find_header(rows: list[list[str]]) -> Header:
     if not is_header:
         notes.append("no header, so the columns are named x0, x1, ...")
         return Header([f"x{column}" for column in range(width)], at, tuple(notes))
+    last = at
     if has_units:
         notes.append("skipped a row of units under the header")
-        del below[0]
+        last = below.pop(0)
     names = [unicodedata.normalize("NFC", name) for name in rows[at]]
     names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
     if len(names) == width - 1 and any(any(rows[index][width - 1 :]) for index in below):
@@ -47,7 +48,7 @@ def find_header(rows: list[list[str]]) -> Header:
         names.insert(0, "")  # R gives its row names no header
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"duplicate column names: {listing(repeated)}; rename them")
-    body = below[0] if below and width > 1 else at + 1
+    body = below[0] if below and width > 1 and not every_row else last + 1
     return Header(names + [""] * (width - len(names)), body, tuple(notes))
 
 

@@ -1,28 +1,27 @@
 """Read Parquet, whole or in blocks of rows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from varsift.data.files.columns import Sheet, Typist
+from varsift.data.request import Hints
 from varsift.errors import InputError
 
 PANDAS_INDEX = "__index_level_0__"
 
 
-def read_parquet(
-    source: Path | bytes, as_text: Collection[str], cells: int | None
-) -> Iterator[Sheet]:
+def read_parquet(source: Path | bytes, hints: Hints, cells: int | None) -> Iterator[Sheet]:
     """Yield blocks of about `cells` cells, or one block if that is None."""
-    typist = Typist(as_text)
+    typist = Typist(hints)
     try:
         scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
         names = scan.collect_schema().names()
         index = {PANDAS_INDEX: "row names"} if PANDAS_INDEX in names else {}
         rows = cells and max(1, cells // max(1, len(names)))
-        scan = scan.cast({name: pl.String for name in names if name in as_text})
+        scan = scan.cast({name: pl.String for name in names if name in hints.text})
         has_text = pl.String in scan.collect_schema().dtypes()
         for block in scan.collect_batches(chunk_size=rows) if rows else [scan.collect()]:
             sheet = typist.sheet(block) if has_text else Sheet(block, {}, {}, ())

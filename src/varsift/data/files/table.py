@@ -23,13 +23,13 @@ class Table:
     def sheet(self, cells: pl.DataFrame, *, is_last: bool = True) -> Sheet:
         """Name and type the next block, which has a column for each name of the header."""
         names, notes = self.header.names, self.header.notes
-        blank = blank_rows(cells)
         if cells.width == 1:  # here a blank row is a missing value, unless nothing follows
-            blank = blank.cast(pl.UInt8).cum_min(reverse=True).cast(pl.Boolean) & is_last
-        if blank.any():
+            cells = _without_last_blanks(cells) if is_last else cells
+        elif not self.typist.hints.every_row and (blank := blank_rows(cells)).any():
             cells = cells.filter(~blank)
         while is_last and cells.height > 1 and (footer := _footer(cells)):
-            cells, notes = cells.head(-1), (*notes, f"skipped {footer} under the table")
+            cells = _without_last_blanks(cells.head(-1))
+            notes = (*notes, f"skipped {footer} under the table")
 
         is_first = not self.kept
         kept = [at for at, name in enumerate(names) if name or not blank_rows(cells[:, [at]]).all()]
@@ -58,6 +58,11 @@ def blank_rows(cells: pl.DataFrame) -> pl.Series:
         if not blank.any():
             break
     return blank
+
+
+def _without_last_blanks(cells: pl.DataFrame) -> pl.DataFrame:
+    filled = (~blank_rows(cells)).arg_true()
+    return cells.head(filled[-1] + 1 if len(filled) else 0)
 
 
 def _footer(cells: pl.DataFrame) -> str | None:
