@@ -2,19 +2,21 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from scipy import special
 
 import varsift as vs
 from varsift.arrays import Array, Flags, Floats
-from varsift.checks import check_choice
-from varsift.errors import InputError, import_extra
+from varsift.checks import check_choice, check_count, check_names
+from varsift.data.names import Names, NumberedNames
+from varsift.errors import InputError, import_extra, unknown_name
 from varsift.stats.criteria import Criterion
 
 import_extra("sklearn", "sklearn")
 
+from joblib import effective_n_jobs  # noqa: E402
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
 from sklearn.feature_selection import SelectorMixin  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets, type_of_target  # noqa: E402
@@ -24,6 +26,22 @@ __all__ = ["BestSubsetRegressor", "GaussianClassifier", "GaussianRegressor", "St
 
 # Large arrays pass through unchanged, and varsift's own first pass finds any missing value.
 ACCEPTED = {"accept_sparse": ["csc", "csr"], "dtype": "numeric"}
+
+
+def _as_numbers(X: Any) -> Any:
+    """scikit-learn's own check lets a categorical column of text through."""
+    try:
+        return X.astype(float) if X.dtype == object else X
+    except ValueError as error:
+        raise InputError(f"X must hold only numbers ({error}); encode its text first") from None
+
+
+def _place(term: str | int, names: Names) -> int:
+    if isinstance(term, int):
+        return check_count("a column's number", term, 0, len(names) - 1)
+    if (place := names.find(term)) is None:
+        raise unknown_name("column", term, names)
+    return place
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -36,26 +54,26 @@ class _Selector(SelectorMixin, BaseEstimator, ABC):
     def _choose(self, X: Any, y: Array, **options: Any) -> vs.Model: ...
 
     def _validated(self, X: Any, y: Any, **checks: Any) -> tuple[Any, Array]:
-        return validate_data(
-            self,
-            X,
-            y,
-            ensure_all_finite=False,
-            ensure_min_samples=self.fit_intercept + 2,
-            **ACCEPTED,
-            **checks,
-        )
+        checks |= {"ensure_all_finite": False, "ensure_min_samples": self.fit_intercept + 2}
+        X, y = validate_data(self, X, y, **ACCEPTED, **checks)
+        return _as_numbers(X), y
 
     def _fit(self, X: Any, y: Array) -> Self:
-        names = getattr(self, "feature_names_in_", None)
-        options = {"include": self.include, "intercept": self.fit_intercept, "progress": False}
-        data = X
-        if names is not None and isinstance(X, np.ndarray):
+        data, names = X, cast(Names, NumberedNames(X.shape[1]))
+        features = Names(self.feature_names_in_) if hasattr(self, "feature_names_in_") else names
+        if features is not names and isinstance(X, np.ndarray):
             import pandas as pd
 
-            data = pd.DataFrame(X, columns=names, copy=False)
+            data, names = pd.DataFrame(X, columns=self.feature_names_in_, copy=False), features
         model = self._choose(
-            data, y, threads=None if self.n_jobs in (None, -1) else self.n_jobs, **options
+            data,
+            y,
+            include=[
+                names[_place(term, features)] for term in check_names("include", self.include)
+            ],
+            intercept=self.fit_intercept,
+            threads=None if self.n_jobs is None else effective_n_jobs(self.n_jobs),
+            progress=False,
         )
         if model.reading.missing or model.reading.set_aside:
             raise InputError(
@@ -63,12 +81,7 @@ class _Selector(SelectorMixin, BaseEstimator, ABC):
                 "which drop such rows"
             )
         self.model_ = model
-        place = (
-            {name: j for j, name in enumerate(names)}
-            if names is not None
-            else {term: int(term[1:]) for term in model.terms}
-        )
-        columns = [place[term] for term in model.terms]
+        columns = [_place(term, names) for term in model.terms]
         values = np.nan_to_num(model.coefficient_arrays.values)
         self.support_, self.coef_ = np.zeros(X.shape[1], dtype=bool), np.zeros(X.shape[1])
         self.support_[columns], self.coef_[columns] = True, values[int(self.fit_intercept) :]
@@ -81,7 +94,7 @@ class _Selector(SelectorMixin, BaseEstimator, ABC):
 
     def _predictor(self, X: Any) -> Floats:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **ACCEPTED)
+        X = _as_numbers(validate_data(self, X, reset=False, **ACCEPTED))
         return X[:, self.support_] @ np.ravel(self.coef_)[self.support_] + self.intercept_
 
     def __sklearn_tags__(self) -> Any:

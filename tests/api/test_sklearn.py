@@ -48,3 +48,16 @@ def test_grid_search_and_agreement_with_the_functions(named):
         search.predict(named[0]), vs.best_subsets(*named).best(size=2).predict(named[0])
     )
     assert GaussianRegressor(include=["a"]).fit(*named).get_support().tolist() == [1, 0, 0, 0, 1, 1]
+
+
+def test_a_sparse_frame_keeps_its_columns_apart(rng):
+    x, z, noise = rng.standard_normal((3, 120))
+    frame = pd.DataFrame({"x1": x, "x0": z, "c": noise[::-1]}).astype(pd.SparseDtype(float, 0))
+    fitted = GaussianRegressor(include="c", n_jobs=-2).fit(frame, 3 * x + noise)
+    assert list(fitted.get_feature_names_out()) == ["x1", "c"]
+    assert fitted.coef_ == pytest.approx([3, 0, 0], abs=0.3)
+
+
+def test_a_categorical_column_of_text_is_refused(houses):
+    with pytest.raises(ValueError, match=r"encode its text|could not convert"):
+        GaussianRegressor().fit(houses.astype({"district": "category"}), houses.price)

@@ -116,3 +116,12 @@ def test_a_graph_exports_its_names_intact(echoes, tmp_path):
 
 def test_a_graph_of_noise_seldom_has_an_edge(rng):
     assert sum(bool(vs.graph(rng.standard_normal((40, 30))).edges) for _ in range(600)) <= 12
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_earlier_of_two_tied_alternatives_comes_first(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((100, 6))
+    X[:, 5] = 2.54 * X[:, 0]
+    y = X[:, :3].sum(axis=1) + rng.standard_normal(100)
+    assert vs.alternatives(X, y, method="branching")[0].terms == vs.select(X, y).terms

@@ -84,3 +84,20 @@ def test_each_loss_seldom_selects_gaussian_noise(rng, loss):
         )
         <= 10
     )
+
+
+@pytest.mark.parametrize("effect", [10, 1000])
+def test_huber_keeps_a_term_far_stronger_than_the_noise(rng, effect):
+    X = rng.standard_normal((100, 10))
+    X[:, 0] = np.arange(100) % 2
+    model = vs.select(X, effect * X[:, 0] + rng.standard_normal(100), loss="huber")
+    assert model.terms == ("x0",)
+    assert model.gaussian_p["x0"] < 1e-10
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("loss", ["squared", "huber", "logistic"])
+def test_a_resample_may_have_a_response_of_zeros(rng, loss):
+    model = vs.select(rng.standard_normal((40, 3)), np.eye(40)[0], loss=loss)
+    assert vs.stability(model, resamples=20).shares[()] > 0.3
+    assert vs.cross_validate(model).empty_mse == pytest.approx(1 / 40, rel=0.1)

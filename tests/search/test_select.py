@@ -138,3 +138,28 @@ def test_the_search_on_a_factor_agrees_with_the_search_on_rows(rng, monkeypatch,
         (s.action, s.term) for s in on_rows.steps
     ]
     np.testing.assert_allclose(on_factor.coefficients, on_rows.coefficients)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_near_copy_of_a_member_does_not_end_the_search(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((300, 13)) + 300 * rng.standard_normal((300, 1)) + 1e5
+    X[:, 12] = X[:, 0] + 1e-6 * rng.standard_normal(300)
+    y = X[:, :12] @ 0.7 ** np.arange(12) + 0.01 * rng.standard_normal(300)
+    assert vs.select(X, y).rss < 1.1 * vs.fit(X, y).rss
+
+
+@pytest.mark.parametrize("loss", ["squared", "huber"])
+@pytest.mark.parametrize("spread", [0, 0.05])
+def test_without_an_intercept_the_guard_admits_what_carries_the_mean(rng, loss, spread):
+    X = rng.standard_normal((200, 5))
+    X[:, 0] = 1 + spread * X[:, 0]
+    y = 5 * X[:, 0] + X[:, 1] + rng.standard_normal(200)
+    assert vs.select(X, y, intercept=False, loss=loss).terms == ("x0", "x1")
+
+
+def test_without_an_intercept_the_guard_still_keeps_noise_out(rng):
+    def noise():
+        return vs.select(rng.standard_t(2, (100, 200)), rng.standard_t(2, 100), intercept=False)
+
+    assert sum(bool(noise().terms) for _ in range(500)) <= 10

@@ -1,7 +1,6 @@
 """The graph of which columns select which."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,7 +11,7 @@ from varsift.columns.dense import Dense
 from varsift.data.design import Design
 from varsift.errors import InputError
 from varsift.results.graph import Graph
-from varsift.search.forward.loop import Rule, guard_on_rows
+from varsift.search.forward.loop import RowGuard, Rule
 from varsift.search.forward.pool import Pool
 from varsift.search.graph import find_edges
 from varsift.search.layout import Layout
@@ -69,7 +68,7 @@ def graph(
         wanted = np.array(layout.columns([*nodes.tolist(), *design.forced]))
         columns = np.concatenate([raw.take(batch)[0] for batch in raw.batches(wanted)])
         pool = Pool(Dense(columns.T), design.y, None, intercept=False, prescaled=True)
-        verdict_only = partial(guard_on_rows, is_shown=False) if guard else None
+        verdict_only = RowGuard(design.intercept, is_shown=False) if guard else None
         per_node = Rule(Threshold(alpha / len(nodes)), verdict_only)
         covariates = list(range(len(nodes), len(columns)))
         selector = Selector(

@@ -18,7 +18,7 @@ from varsift.data.design import Design, MemoryDesign
 from varsift.data.expansions import Expansion
 from varsift.errors import InputError
 from varsift.results.analysis import Analysis, Setting
-from varsift.search.forward.loop import Rule, Run, guard_on_rows
+from varsift.search.forward.loop import Guard, RowGuard, Rule, Run
 from varsift.search.forward.losses import LossModels
 from varsift.search.forward.pool import Pool
 from varsift.search.forward.reduced_guard import ReducedGuard
@@ -66,7 +66,7 @@ class Method:
     ) -> "Method":
         rule = Rule(
             Threshold(check_fraction("alpha", alpha)),
-            guard_on_rows if check_flag("guard", guard) else None,
+            RowGuard() if check_flag("guard", guard) else None,
             check_count("min_steps", min_steps),
             check_optional_count("max_steps", max_steps),
             check_flag("prune", prune),
@@ -119,6 +119,7 @@ class Method:
             self.loss == "squared" and _is_better_reduced(design)
         ):
             pool = Pool(design.columns, design.y, design.weights, design.intercept)
+            guard: Guard = RowGuard(design.intercept)
             if self.loss != "squared":
                 losses = LossModels(pool, design.layout, design.y, self.loss)
         else:
@@ -126,10 +127,7 @@ class Method:
             pool = Pool(
                 Dense(factor.root[:-1].T), factor.root[-1], None, intercept=False, prescaled=True
             )
-            if rule.guard is not None:
-                rule = replace(
-                    rule, guard=ReducedGuard(factor, extremes, design.layout, design.map_rows)
-                )
+            guard = ReducedGuard(factor, extremes, design.layout, design.map_rows)
         return Selector(
             pool,
             design.layout,
@@ -137,7 +135,7 @@ class Method:
             design.forced,
             design.excluded,
             competitors,
-            rule,
+            replace(rule, guard=guard) if rule.guard else rule,
             losses,
         )
 

@@ -2,6 +2,7 @@
 
 from varsift.search.forward.loop import Run
 from varsift.search.selection import Selector
+from varsift.stats.criteria import as_tied
 
 
 def disjoint(selector: Selector, limit: int | None) -> list[Run]:
@@ -35,4 +36,4 @@ def branching(selector: Selector, depth: int, limit: int | None) -> list[Run]:
                 for member in run.selected
             )
         )
-    return sorted(found.values(), key=lambda run: (run.rss, sorted(run.terms)))[:limit]
+    return sorted(found.values(), key=lambda run: (as_tied(run.rss), sorted(run.terms)))[:limit]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from varsift.arrays import Floats
 from varsift.search.layout import Layout
+from varsift.stats.criteria import as_tied
 from varsift.stats.thresholds import Threshold
 
 MOST_MEMBERS = 24
@@ -52,7 +53,7 @@ def prune(
             for member, loss in zip(tested, without.tolist(), strict=True):
                 if (smaller := tuple(term for term in terms if term != member)) not in seen:
                     seen.add(smaller)
-                    heapq.heappush(queue, (float(f"{loss:.10e}"), smaller))  # rounded, for ties
+                    heapq.heappush(queue, (as_tied(loss), smaller))
         return exhaustive(list(start)) if exhaustive else None
 
     terms = sorted(selected)

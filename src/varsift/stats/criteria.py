@@ -14,6 +14,11 @@ CRITERIA: tuple[str, ...] = get_args(Criterion)
 TIE = 1e-10  # sums of squares within this relative distance are equal, and earlier columns win
 
 
+def as_tied(rss: float) -> float:
+    """A sort key, rounded so that sums which differ only by rounding are equal."""
+    return float(f"{rss:.10e}")
+
+
 @dataclass(frozen=True)
 class Maximal:
     """The model with every candidate, which gives Cp its variance. NaN where there is none."""

@@ -7,13 +7,14 @@ Each function takes a stack of such pairs, one to a row, so that a graph tests m
 """
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from varsift.arrays import Floats, squared_lengths
+from varsift.arrays import Floats, Ints, squared_lengths
 from varsift.stats.pvalues import log_p_of_fall
 from varsift.stats.saddlepoint import saddlepoint_z
 
@@ -23,31 +24,39 @@ PASSED = -math.inf
 def guard_log_p(
     residuals: Floats,
     directions: Floats,
-    df: list[int],
-    widths: list[int],
-    cutoffs: list[float],
+    tests: list[tuple[int, int, float]],
+    intercept: bool,
     is_shown: bool = True,
 ) -> Floats:
     """ln of the guard's single-column P-value, or PASSED where that is within the cutoff.
 
-    Unless it `is_shown`, a value that clearly fails is only rough.
+    Each test is the residual df, the term's width and the cutoff. Unless it `is_shown`, a value
+    that clearly fails is only rough.
     """
     n = residuals.shape[1]
-    enough = np.array([needed_z(n, *test) for test in zip(df, widths, cutoffs, strict=True)])
+    enough = np.array([needed_z(n, *test) for test in tests])
+    wanted = np.multiply.outer(enough, [not is_shown, 1.0])
     r, s = _standardise(residuals, directions)
     s *= np.copysign(1.0, np.vecdot(r, s))[:, None]
-    wanted = np.multiply.outer(enough, [not is_shown, 1.0])
-    z = _z(r, s, wanted)
-    log_p = np.full(len(z), PASSED)
-    if len(weak := np.flatnonzero(z < enough)):  # ranks rescue a real relation with an extreme row
-        scores = _standardise(_normal_scores(r[weak]), _normal_scores(s[weak]))
-        z[weak] = np.maximum(z[weak], _z(*scores, wanted[weak]))
-        failed = np.flatnonzero(z < enough)
+    z, log_p = _z(r, s, wanted), np.full(len(tests), PASSED)
+
+    def retry(pair: Callable[[Ints], tuple[Floats, Floats]]) -> None:
+        if len(weak := np.flatnonzero(z < enough)):
+            z[weak] = np.maximum(z[weak], _z(*_standardise(*pair(weak)), wanted[weak]))
+
+    # Ranks rescue a real relation that has one extreme row.
+    retry(lambda weak: (_normal_scores(r[weak]), _normal_scores(s[weak])))
+    if not intercept:  # a term may carry the mean, which no order disturbs, but random signs do
+        retry(lambda weak: (_mirrored(residuals[weak], -1), _mirrored(directions[weak], 0)))
+    if len(failed := np.flatnonzero(z < enough)):
+        df, widths, _ = np.array(tests)[failed].T
         explained = np.minimum(np.maximum(z[failed], 0.0) ** 2 / n, 1.0)
-        log_p[failed] = log_p_of_fall(
-            1 - explained, explained, np.take(df, failed), np.take(widths, failed)
-        )
+        log_p[failed] = log_p_of_fall(1 - explained, explained, df, widths)
     return log_p
+
+
+def _mirrored(values: Floats, sign: int) -> Floats:
+    return np.hstack([values, sign * values])
 
 
 @lru_cache(maxsize=4096)

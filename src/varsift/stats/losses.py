@@ -61,7 +61,7 @@ class Huber:
     @classmethod
     def starting(cls, y: Floats) -> "Huber":
         deviation = np.median(np.abs(y - np.median(y))) / special.ndtri(0.75)
-        return cls(y, float(deviation or y.std(ddof=1) or np.abs(y).max()))
+        return cls(y, float(deviation or y.std(ddof=1) or np.abs(y).max() or 1.0))
 
     def total(self, predictor: Floats) -> float:
         distance = np.abs(self.y - predictor) / self.scale

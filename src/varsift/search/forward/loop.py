@@ -101,16 +101,21 @@ class Fits(Protocol):
 Guard = Callable[[Fits, list[Test]], list[float]]
 
 
-def guard_on_rows(fits: Fits, tests: list[Test], is_shown: bool = True) -> list[float]:
-    df, widths = [test.offer.df for test in tests], [test.offer.width for test in tests]
-    cutoffs = [test.cutoff for test in tests]
-    return guard_log_p(*fits.guard_vectors(tests), df, widths, cutoffs, is_shown).tolist()
+@dataclass(frozen=True)
+class RowGuard:
+    intercept: bool = True
+    is_shown: bool = True
+
+    def __call__(self, fits: Fits, tests: list[Test]) -> list[float]:
+        sizes = [(test.offer.df, test.offer.width, test.cutoff) for test in tests]
+        log_p = guard_log_p(*fits.guard_vectors(tests), sizes, self.intercept, self.is_shown)
+        return log_p.tolist()
 
 
 @dataclass(frozen=True)
 class Rule:
     threshold: Threshold
-    guard: Guard | None = guard_on_rows
+    guard: Guard | None
     min_steps: int = 0
     max_steps: int | None = None
     prune: bool = True

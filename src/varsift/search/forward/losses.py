@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from varsift.arrays import Floats
+from varsift.arrays import Floats, lengths
 from varsift.linalg import ZERO_RSS
 from varsift.linalg.basis import Bases
 from varsift.linalg.loss_fit import LossFit, minimise, with_settled_scale
@@ -62,8 +62,8 @@ class LossModels:
 
     def rss(self, fit: LossFit) -> float:
         """The squared errors of the fitted values, as a share of the response's squares."""
-        errors = (self.y - fit.loss.expected(fit.predictor)) / np.abs(self.y).max()
-        return float(errors @ errors / np.sum((self.y / np.abs(self.y).max()) ** 2))
+        errors, whole = lengths(np.array([self.y - fit.loss.expected(fit.predictor), self.y]))
+        return float(errors / whole) ** 2 if whole else 0.0
 
     def members(
         self, loss: Loss, terms: Sequence[int], tested: Sequence[int]

@@ -10,6 +10,7 @@ from varsift.errors import NotFiniteError
 from varsift.linalg import ZERO_RSS
 
 KEPT_SHARE = 1e-6  # a sum of squares that falls below this share of itself is computed afresh
+FRAGILE_SHARE = 1e-17  # with less of its raw squares left, a column is renewed at every step
 TAKE_CELLS = 2**18
 
 
@@ -114,4 +115,5 @@ def summarise(block: Floats, units: Floats, residual: Floats) -> tuple[Floats, F
     """The norms, floors and cross products of columns in hand. One with nothing left gets inf."""
     squares = squared_lengths(block)
     norms = squares * units**2
-    return np.where(squares > ZERO_RSS, norms, np.inf), KEPT_SHARE * norms, block @ residual * units
+    floors = np.where(squares > FRAGILE_SHARE, KEPT_SHARE * norms, np.inf)
+    return np.where(squares > ZERO_RSS, norms, np.inf), floors, block @ residual * units

@@ -41,15 +41,16 @@ class ReducedGuard:
             self.extremes.of_combination(columns, row, means) for row in slopes
         )
 
+        test = offer.df, offer.width, cutoff
         fall = float(np.sum(after.triangle[before.rank : -1, -1] ** 2))
         scale = math.sqrt(max(before.rss - r_sum**2 / n, 0.0) / n * fall)
         if scale:
             statistic = (fall - r_sum * s_sum / n) / scale
             peak = (r_peak + abs(r_sum) / n) * s_peak / scale
-            if bernstein_z(statistic, peak) >= needed_z(n, offer.df, offer.width, cutoff):
+            if bernstein_z(statistic, peak) >= needed_z(n, *test):
                 return PASSED
         r, s = np.hstack(self.map_rows(partial(_combine, slopes, means), after.kept))
-        return float(guard_log_p(r[None], s[None], [offer.df], [offer.width], [cutoff])[0])
+        return float(guard_log_p(r[None], s[None], [test], factor.intercept)[0])
 
 
 def _combine(
