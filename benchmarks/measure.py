@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-MOST_RUNS, PATIENCE = 7, 2.0  # repeat until there are so many runs, or they took so many seconds
+MOST_RUNS, PATIENCE = 100, 4.0  # repeat until there are so many runs, or they took so many seconds
 
 
 class Timing(NamedTuple):

@@ -21,11 +21,12 @@ PROBLEMS = {  # rows, columns, true columns, their coefficient times √rows, AR
 def methods():
     yield "`select`", GaussianRegressor()
     yield "`select(false_positives=4)`", GaussianRegressor(false_positives=4)
-    yield "lasso, 5-fold", LassoCV(cv=5, n_jobs=-1)
+    yield "lasso, 5-fold", LassoCV(cv=5, max_iter=5000)
     if find_spec("abess"):
         from abess import LinearRegression
 
         yield "abess", LinearRegression(thread=0)
+        yield "abess, 5-fold", LinearRegression(cv=5, thread=0)
 
 
 def trial(estimator, seed, rows, columns, true, strength, neighbours):

@@ -64,9 +64,10 @@ def read_table(data: Any, *, sheet: str | None = None, hints: Hints = NO_HINTS) 
 def narrowed(data: Any, names: list[str]) -> Any:
     """Just these columns of a frame that has them all, so that no others are converted."""
     is_pandas = is_instance(data, "pandas", "DataFrame")
-    if not names or not (is_pandas or is_instance(data, "polars", "DataFrame")):
+    if not (is_pandas or is_instance(data, "polars", "DataFrame")):
         return data
-    names, columns = list(dict.fromkeys(names)), data.columns
+    columns = data.columns
+    names = list(dict.fromkeys(names)) or list(columns[:1])  # one, to count the rows by
     if len(columns) <= FEW_COLUMNS or not all(name in columns for name in names):
         return data
     return data[names] if is_pandas else type(data)([data.get_column(name) for name in names])

@@ -7,14 +7,13 @@ Each function takes a stack of such pairs, one to a row, so that a graph tests m
 """
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from varsift.arrays import Floats, Ints, squared_lengths
+from varsift.arrays import Floats
 from varsift.stats.pvalues import log_p_of_fall
 from varsift.stats.saddlepoint import saddlepoint_z
 
@@ -35,23 +34,30 @@ def guard_log_p(
     """
     n = residuals.shape[1]
     enough = np.array([needed_z(n, *test) for test in tests])
+    r, s = _centred(residuals), directions
+    statistics, peaks = _statistics(r, s)
+    z, log_p = bernstein_z(np.abs(statistics), peaks), np.full(len(tests), PASSED)
+    if not len(weak := (z < enough).nonzero()[0]):
+        return log_p
+
+    s = s * np.copysign(1.0, statistics)[:, None]
     wanted = np.multiply.outer(enough, [not is_shown, 1.0])
-    r, s = _standardise(residuals, directions)
-    s *= np.copysign(1.0, np.vecdot(r, s))[:, None]
-    z, log_p = _z(r, s, wanted), np.full(len(tests), PASSED)
-
-    def retry(pair: Callable[[Ints], tuple[Floats, Floats]]) -> None:
-        if len(weak := np.flatnonzero(z < enough)):
-            z[weak] = np.maximum(z[weak], _z(*_standardise(*pair(weak)), wanted[weak]))
-
-    # Ranks rescue a real relation that has one extreme row.
-    retry(lambda weak: (_normal_scores(r[weak]), _normal_scores(s[weak])))
-    if not intercept:  # a term may carry the mean, which no order disturbs, but random signs do
-        retry(lambda weak: (_mirrored(residuals[weak], -1), _mirrored(directions[weak], 0)))
-    if len(failed := np.flatnonzero(z < enough)):
-        df, widths, _ = np.array(tests)[failed].T
-        explained = np.minimum(np.maximum(z[failed], 0.0) ** 2 / n, 1.0)
-        log_p[failed] = log_p_of_fall(1 - explained, explained, df, widths)
+    # Ranks rescue a real relation that has one extreme row. Without an intercept a term may
+    # carry the mean, which no order disturbs, but random signs do.
+    for attempt in ("values", "ranks", "signs")[: 2 if intercept else 3]:
+        if attempt == "values":
+            pair = r[weak], s[weak]
+        elif attempt == "ranks":
+            scores = _normal_scores(np.concatenate([r[weak], s[weak]]))
+            pair = _centred(scores[: len(weak)]), scores[len(weak) :]
+        else:
+            pair = _mirrored(residuals[weak], -1), _mirrored(directions[weak], 0)
+        z[weak] = np.maximum(z[weak], _z(*pair, wanted[weak]))
+        if not len(weak := (z < enough).nonzero()[0]):
+            return log_p
+    df, widths, _ = np.array(tests)[weak].T
+    explained = np.minimum(z[weak] ** 2 / n, 1.0)
+    log_p[weak] = log_p_of_fall(1 - explained, explained, df, widths)
     return log_p
 
 
@@ -70,20 +76,27 @@ def bernstein_z(statistic: Any, peak: Any) -> Any:
     return statistic / np.sqrt(1 + np.abs(statistic) * peak / 3)
 
 
-def _standardise(residuals: Floats, directions: Floats) -> tuple[Floats, Floats]:
-    n = residuals.shape[1]
-    r = residuals - residuals.sum(axis=1, keepdims=True) / n
-    r *= np.sqrt(n / np.maximum(squared_lengths(r), 1e-290))[:, None]
-    return r, directions / np.sqrt(np.maximum(squared_lengths(directions), 1e-290))[:, None]
+def _centred(values: Floats) -> Floats:
+    return values - values.sum(axis=1, keepdims=True) / values.shape[1]
+
+
+def _scales(r: Floats, s: Floats) -> tuple[Floats, Floats]:
+    """What brings r to variance 1, and s to length 1."""
+    r_squares, s_squares = np.vecdot(r, r) + 1e-290, np.vecdot(s, s) + 1e-290
+    return np.sqrt(r.shape[1] / r_squares), 1 / np.sqrt(s_squares)
+
+
+def _statistics(r: Floats, s: Floats) -> tuple[Floats, Floats]:
+    """T and max|r|·max|s|, with no scaled copy of what may be millions of rows."""
+    scale = np.multiply(*_scales(r, s))
+    return np.vecdot(r, s) * scale, np.abs(r).max(axis=1) * np.abs(s).max(axis=1) * scale
 
 
 def _z(r: Floats, s: Floats, wanted: Floats) -> Floats:
     """The deviates. One that is well outside its `wanted` range is only rough."""
-    statistics = np.vecdot(r, s)
-    z = bernstein_z(statistics, np.abs(r).max(axis=1) * np.abs(s).max(axis=1))
-    if len(open_ := np.flatnonzero((z < wanted[:, 1]) & (statistics > 1e-3))):
-        z[open_] = saddlepoint_z(r[open_], s[open_], statistics[open_], wanted[open_])
-    return z
+    r_scale, s_scale = _scales(r, s)
+    r, s = r * r_scale[:, None], s * s_scale[:, None]
+    return np.array(saddlepoint_z(r, s, np.vecdot(r, s), wanted))
 
 
 def _normal_scores(values: Floats) -> Floats:

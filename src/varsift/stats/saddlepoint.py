@@ -23,6 +23,8 @@ def saddlepoint_z(r: Floats, s: Floats, statistics: Floats, wanted: Floats) -> l
     roots = list(map(_Root, statistics.tolist(), wanted.tolist()))
     going = []
     for row, greatest in enumerate(cumulants.greatest.tolist()):
+        if roots[row].statistic < 1e-3:  # no evidence, and too near zero for the formula
+            continue
         if roots[row].statistic < greatest * (1 - 1e-9):
             going.append(row)
         else:
@@ -63,18 +65,24 @@ class _Root:
         w = math.sqrt(max(2 * (t * self.statistic - value + rise), 1e-100))
         self.z = w + (math.log(self.t * math.sqrt(curvature) / w) + step * bend) / w
         distance = max(self.wanted[0] - self.z, self.z - self.wanted[1])
-        return abs(newton) * max(1 / t, abs(bend)) > min(max(distance / 2, 2e-3), 0.2)
+        return abs(newton) * max(1 / t, abs(bend)) > min(max(distance / 2, 0.01), 0.2)
 
 
 class _Cumulants:
     def __init__(self, r: Floats, s: Floats) -> None:
-        (r, r_counts), (s, s_counts), n = _summarise(r), _summarise(s), r.shape[1]
-        peaks = s * np.where(s > 0, r.max(axis=1, keepdims=True), r.min(axis=1, keepdims=True))
-        self.greatest = np.vecdot(peaks, s_counts)
+        count, n = r.shape
+        points, counts = _summarise(np.concatenate([r, s]))
+        powers = np.empty((2 * count, 4, points.shape[1]))  # counts·points^k
+        powers[:, 0] = counts
+        for k in range(3):
+            np.multiply(powers[:, k], points, out=powers[:, k + 1])
+        self.r_powers, self.s_powers = powers[:count] / n, powers[count:]
+        r, s = points[:count], points[count:]
+        peaks = np.maximum(s * r.max(axis=1, keepdims=True), s * r.min(axis=1, keepdims=True))
+        self.greatest = np.vecdot(peaks, self.s_powers[:, 0])
         # The exponents are t·(r·s − peak): with each largest one taken out, nothing overflows.
-        self.left, self.right = np.ones((*r.shape, 2)), np.empty((len(s), 2, s.shape[1]))
-        self.left[:, :, 0], self.right[:, 0], self.right[:, 1] = r, s, -peaks
-        self.r_powers, self.s_powers = _powers(r, r_counts / n), _powers(s, s_counts)
+        self.left, self.right = np.empty((*r.shape, 2)), np.empty((count, 2, s.shape[1]))
+        self.left[:, :, 0], self.left[:, :, 1], self.right[:, 0], self.right[:, 1] = r, 1, s, -peaks
 
     def at(self, rows: list[int], t: list[float]) -> list[list[float]]:
         """K and its first three derivatives, for each of these rows."""
@@ -93,20 +101,11 @@ class _Cumulants:
         return np.vecdot(self.s_powers[which], sums.swapaxes(0, 1)).tolist()
 
 
-def _powers(values: Floats, counts: Floats) -> Floats:
-    """counts·values^k for k = 0..3, as (rows, k, values)."""
-    powers = np.empty((len(values), 4, values.shape[1]))
-    powers[:, 0] = counts
-    for k in range(3):
-        np.multiply(powers[:, k], values, out=powers[:, k + 1])
-    return powers
-
-
 def _summarise(values: Floats) -> tuple[Floats, Floats]:
     """Points and counts with the same extremes as `values`, and two moments right in each bin."""
     size = 2 * (EXACT_EXTREMES + BINS)
     if values.shape[1] <= size:
-        return values, np.ones(values.shape)
+        return values, np.ones(1)
     points, counts = np.zeros((2, len(values), size))
     for row, ordered in enumerate(np.sort(values)):
         middle = ordered[EXACT_EXTREMES:-EXACT_EXTREMES]

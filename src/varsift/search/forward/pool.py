@@ -52,7 +52,7 @@ class Pool:
         return vectors if self.roots is None else vectors * self.roots
 
     def _standardise(self, values: Floats) -> tuple[Floats, Floats]:
-        block = np.require(values, requirements=["C", "OWNDATA"])
+        block = values if values.base is None and values.flags.c_contiguous else values.copy()
         if self._prescaled:
             return block, np.ones(len(block))
         uncentred = lengths(self._weighted(block))
