@@ -11,17 +11,23 @@ from benchmarks.problems import numbers, predictors, real, regression
 from benchmarks.tables import duration, heading, megabytes, row, times, verdict
 
 
-def compare(name, call, summary, peer):
-    """gausscov has no guard, so the answers are compared with it off."""
+def compare(name, call, agree, peer, has_guard=True):
+    """gausscov has no guard, so the call is also timed, and its answer compared, without it."""
     ours = fastest(call)
-    same = None if peer.answer is None else summary(peer.answer)
-    ratio = times(peer.seconds / ours.seconds)
-    row(name, duration(ours.seconds), duration(peer.seconds), ratio, verdict(same))
+    unguarded = fastest(partial(call, guard=False)) if has_guard else ours
+    row(
+        name,
+        duration(ours.seconds),
+        duration(peer.seconds),
+        times(peer.seconds / ours.seconds),
+        times(peer.seconds / unguarded.seconds),
+        verdict(None if peer.answer is None else agree(unguarded.answer, peer.answer)),
+    )
 
 
 def leukemia_graph(X, y):
-    def same_edges(theirs):
-        ours = {frozenset(numbers(edge)) for edge in vs.graph(X, guard=False).undirected}
+    def same_edges(graph, theirs):
+        ours = {frozenset(numbers(edge)) for edge in graph.undirected}
         return ours == set(map(frozenset, theirs.reshape(2, -1).T - 1))
 
     peer = in_r("gausscov", "fgr1st(X, p0 = 0.01 / ncol(X))", "result[[2]][, 1:2]", X, y)
@@ -29,8 +35,8 @@ def leukemia_graph(X, y):
 
 
 def leukemia_branching(X, y):
-    def same_best(theirs):
-        return np.isclose(branch(guard=False)[0].rss, theirs.min())
+    def same_best(models, theirs):
+        return np.isclose(models[0].rss, theirs.min())
 
     branch = partial(vs.alternatives, X, y, method="branching", depth=2)
     peer = in_r("gausscov", "f3st(y, X, m = 2)", "result[[1]][, 1]", X, y)
@@ -38,8 +44,8 @@ def leukemia_branching(X, y):
 
 
 def boston_products(X, y):
-    def same_rss(theirs):
-        return np.isclose(select(guard=False).rss, theirs[0])
+    def same_rss(model, theirs):
+        return np.isclose(model.rss, theirs[0])
 
     select = partial(vs.select, X, y, expand=vs.Products(8))
     call = "f1st(y, fgeninter(cbind(X, 1), 8)[[1]], inr = FALSE, xinr = TRUE)"
@@ -48,12 +54,13 @@ def boston_products(X, y):
 
 
 def valid_subsets():
-    def same_count(theirs):
-        return len(vs.valid_subsets(X, y)) == theirs[0]
+    def same_count(models, theirs):
+        return len(models) == theirs[0]
 
     X, y = regression(500, 18, 9, seed=0)
     peer = in_r("gausscov", "fasb(y, X)", "nrow(result[[1]])", X, y)
-    compare("valid subsets of 18 columns (fasb)", partial(vs.valid_subsets, X, y), same_count, peer)
+    call = partial(vs.valid_subsets, X, y)
+    compare("valid subsets of 18 columns (fasb)", call, same_count, peer, has_guard=False)
 
 
 def boston_alone(X, y):
@@ -73,7 +80,8 @@ def large_graph():
 
 def run():
     leukemia, boston = real("leukemia.csv.gz", "y"), real("boston.csv", "medv")
-    heading("The Gaussian family", "problem", "varsift", "gausscov", "ratio", "same answer")
+    columns = "varsift", "gausscov", "ratio", "without the guard", "same answer"
+    heading("The Gaussian family", "problem", *columns)
     valid_subsets()
     alone = {
         "50 million pair products, 500 rows, 3 true": all_pairs,

@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 STREAMED_BYTES = 2**28  # of files on disk; compressed ones count four times
 MOST_STREAMED_COLUMNS = 2000
-BLOCK_CELLS = 3_000_000
+BLOCK_CELLS = 2_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 
 
