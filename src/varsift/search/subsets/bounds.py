@@ -14,6 +14,7 @@ d. It is tightest where few free columns are kept, which is where nearly all liv
 from varsift.arrays import Floats
 from varsift.jit import chunks, inline_kernel, kernel, maximum, total, zeros
 from varsift.search.subsets.board import Terms, solve_block
+from varsift.search.subsets.branching import order_children
 from varsift.search.subsets.frames import (
     ALL,
     BETA,
@@ -34,7 +35,6 @@ from varsift.search.subsets.frames import (
     VALUES,
     Frames,
     rank_keys,
-    sort_free,
 )
 
 
@@ -52,10 +52,7 @@ def bound_children(
     if terms.grouped:
         pool_terms(frames, terms, depth)
         inverse, beta = frames.inverse[-1], loss
-    if terms.linked:
-        put_parts_first(frames, terms, depth)
-    elif terms.grouped:
-        sort_free(frames, depth, free, loss)
+    order_children(frames, terms, depth)
     shift, cost, extra = frames.scratch[SHIFT], frames.scratch[COST], frames.scratch[EXTRA_COST]
     for j in chunks(start, stop):
         shift[j] = extra[j] = 0.0
@@ -152,20 +149,3 @@ def pool_terms(frames: Frames, terms: Terms, depth: int) -> None:
             for b in range(free):
                 if terms.lead[order[b]] != order[b]:
                     row[terms.lead[order[b]]] += row[order[b]]
-
-
-@kernel
-def put_parts_first(frames: Frames, terms: Terms, depth: int) -> None:
-    """Sort so that fixing a prefix never fixes an interaction without its parts."""
-    order, free = frames.order[depth], frames.state[depth, FREE_COUNT]
-    loss, priority = frames.vectors[depth, LOSS], frames.scratch[SUMS]
-    for a in range(free):
-        priority[order[a]] = len(terms.lead) - order[a]
-    sort_free(frames, depth, free, priority)  # the columns' own order, in which parts come first
-    for a in range(free):
-        greatest = loss[order[a]]
-        for b in range(a + 1, free):
-            if terms.needs[order[b], order[a]]:
-                greatest = max(greatest, loss[order[b]])
-        priority[order[a]] = greatest
-    sort_free(frames, depth, free, priority)

@@ -7,7 +7,7 @@ free". Its frame holds both ends, for the free columns:
   from it raises the RSS by its loss, βⱼ²/Vⱼⱼ.
 - forward: the Gram matrix and the products with the response, given the fixed columns.
 
-Columns never move. A frame lists its free ones by falling loss, and vector arithmetic runs over
+Columns never move. A frame lists its free ones in branching order, and vector arithmetic runs over
 a window that covers them, with the others masked. Child i fixes those before i and drops i.
 """
 
@@ -42,12 +42,12 @@ class Frames(NamedTuple):
 BETA, INVERSE_DIAGONAL, LOSS, CROSS, GRAM_DIAGONAL, FREE = range(6)
 ALL, FIXED = range(2)
 FIXED_COUNT, FREE_COUNT, NEXT_CHILD, LAST_CHILD, ELIMINATED, START, STOP, GRAM_DEPTH = range(8)
-KEYS, RANKS, VALUES, SUMS, SHIFT, COST, EXTRA_COST = range(7)
+KEYS, RANKS, VALUES, SUMS, SHIFT, COST, EXTRA_COST, PRIORITY = range(8)
 
 
 def allocate(columns: int, widest_term: int) -> Frames:
     depths = columns + 2  # the last holds the term-level overlaps, in place of an inverse
-    scratch = aligned_zeros(7, columns + 1)
+    scratch = aligned_zeros(8, columns + 1)
     return Frames(
         inverse=aligned_zeros(depths, columns, columns),
         gram=aligned_zeros(depths, columns, columns),
