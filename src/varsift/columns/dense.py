@@ -8,6 +8,7 @@ from varsift.columns.tiled import TILE_CELLS, Tiled
 from varsift.threads import parallel_map
 
 SMALL_CELLS = 2**19
+FEW_VECTORS = 3  # BLAS takes so few faster one at a time, since it then repacks nothing
 
 
 class Dense(Tiled):
@@ -38,6 +39,8 @@ class Dense(Tiled):
 
     def dot(self, vectors: Floats) -> Floats:
         if self._blas_ready and self.matrix.size * max(len(vectors) // 32, 1) <= SMALL_CELLS:
+            if len(vectors) <= FEW_VECTORS:
+                return (vectors[:, None] @ self.matrix)[:, 0]
             return vectors @ self.matrix
         return super().dot(vectors)
 

@@ -13,26 +13,44 @@ def warm_start(
 ) -> None:
     """Walk up and down the sizes greedily, making the best swaps at each.
 
-    `swept` starts as the Gram matrix of the columns and, last, the response.
+    `swept` starts as the Gram matrix of the columns and, last, the response. A term of several
+    columns jumps over sizes, and one size with no ceiling would keep every node open. So narrower
+    terms then move the other way, back to the size that was next.
     """
-    columns, most = len(terms.lead), len(board.ceiling) - 1
+    columns = len(terms.lead)
+    largest_goal = min(columns, len(board.ceiling) + 4)
     for column in range(columns):
         vectors[DIAGONAL, column] = swept[column, column]
     size = 0
     for turn in range(passes):
-        growing = turn % 2 == 0
-        while size < min(columns, most + 5) if growing else size > 0:
-            lead = best_move(swept, vectors, terms, board, size, growing)
-            for column in range(lead, lead + terms.span[lead]):
-                sweep(swept, vectors, column)
-            for _ in range(columns):
-                size = list_inside(vectors, board, columns)
-                rss = swept[columns, columns]
-                is_new = size <= most and rss * (1 + 2 * margin) < board.ceiling[size]
-                if is_new and board.recorded[0] < len(board.found_rss):
-                    submit(board, terms, size, rss, rss * margin)
-                if terms.linked or not swap(swept, vectors, terms, board, size):
+        growing, goal = turn % 2 == 0, size
+        while goal < largest_goal if growing else goal > 0:
+            goal, widest = goal + (1 if growing else -1), columns
+            while size != goal:
+                lead = best_move(swept, vectors, terms, board, size, size < goal, widest)
+                if lead < 0:
                     break
+                size = move_and_swap(swept, vectors, terms, board, margin, lead)
+                widest = abs(goal - size)
+            goal = max(goal, size) if growing else min(goal, size)
+
+
+@inline_kernel
+def move_and_swap(
+    swept: Floats, vectors: Floats, terms: Terms, board: Board, margin: float, lead: int
+) -> int:
+    """Move a term in or out, submit each model that swaps then reach, and return their size."""
+    columns, size = len(terms.lead), 0
+    for column in range(lead, lead + terms.span[lead]):
+        sweep(swept, vectors, column)
+    for _ in range(columns):
+        size, rss = list_inside(vectors, board, columns), swept[columns, columns]
+        is_new = size < len(board.ceiling) and rss * (1 + 2 * margin) < board.ceiling[size]
+        if is_new and board.recorded[0] < len(board.found_rss):
+            submit(board, terms, size, rss, rss * margin)
+        if terms.linked or not swap(swept, vectors, terms, board, size):
+            break
+    return size
 
 
 @inline_kernel
@@ -63,13 +81,20 @@ def sweep(swept: Floats, vectors: Floats, column: int) -> None:
 
 @inline_kernel
 def best_move(
-    swept: Floats, vectors: Floats, terms: Terms, board: Board, size: int, growing: bool
+    swept: Floats,
+    vectors: Floats,
+    terms: Terms,
+    board: Board,
+    size: int,
+    growing: bool,
+    widest: int,
 ) -> int:
-    """The term that gains most, or loses least, for each of its columns."""
+    """The term that gains most, or loses least, for each of its columns; -1 if none can move."""
     columns = len(terms.lead)
     best, best_gain = -1, -1e300
     for lead in range(columns):
-        if terms.lead[lead] != lead or (vectors[INSIDE, lead] > 0) == growing:
+        is_movable = terms.lead[lead] == lead and terms.span[lead] <= widest
+        if not is_movable or (vectors[INSIDE, lead] > 0) == growing:
             continue
         gain = 0.0
         for column in range(lead, lead + terms.span[lead]):
