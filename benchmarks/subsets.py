@@ -1,4 +1,4 @@
-"""Exact best subsets beside lmSubsets, and problems that it can't take."""
+"""Exact best subsets beside lmSubsets, and with options that it lacks or that cost more."""
 
 from functools import partial
 
@@ -69,14 +69,19 @@ def one_criterion():
         )
 
 
-def without_a_peer():
-    heading("Without a peer", "problem", "varsift")
+def other_searches():
+    heading("Other searches", "problem", "varsift")
     random = np.random.default_rng(0)
     codes = random.integers(4, size=(500, 30))
     factors = pd.DataFrame(np.array(list("abcd"))[codes])
     response = (codes[:, :8] == 1).sum(axis=1) + random.standard_normal(500)
     wide, tall = regression(500, 10_000, 5, seed=0), regression(100_000, 200, 20, seed=0)
+    X, y = regression(500, 60, 14, seed=0)
+    mixed = pd.DataFrame(X).assign(f=factors[0], g=factors[1])
     for name, call in {
+        "500 × 60": lambda: vs.best_subsets(X, y),
+        "500 × 60, `keep=5`": lambda: vs.best_subsets(X, y, keep=5),
+        "500 × 60 and two four-level factors": lambda: vs.best_subsets(mixed, y),
         "30 four-level factors, 500 rows": lambda: vs.best_subsets(factors, response),
         "500 × 10,000, `max_size=2`": lambda: vs.best_subsets(*wide, max_size=2),
         "100,000 × 200, `stepwise`": lambda: vs.stepwise(*tall),
@@ -89,4 +94,4 @@ def run():
     warm_up()
     every_size()
     one_criterion()
-    without_a_peer()
+    other_searches()

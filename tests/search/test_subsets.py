@@ -7,7 +7,9 @@ import pytest
 from oracles import dummies, every_model, least_squares, named_columns, problem
 
 import varsift as vs
+from varsift.search.subsets.contest import UNBOUNDED
 from varsift.search.subsets.runner import Runner
+from varsift.search.subsets.walks import TwoSidedWalker
 
 
 @pytest.fixture(params=["python", "compiled"])
@@ -196,6 +198,28 @@ def test_many_runners_up_overflow_no_buffer(rng):
     table = vs.best_subsets(X, y, keep=4000).table()
     assert len(table) == 2**14
     assert table["terms"].is_unique
+
+
+@pytest.mark.parametrize("keep", [1, 5])
+@pytest.mark.parametrize("levels", [(), (3, 4), (12,)])
+def test_factors_and_runners_up_leave_no_size_without_a_first_ceiling(
+    rng, monkeypatch, keep, levels
+):
+    X, y = problem(rng, 200, 30, 8)
+    frame = pd.DataFrame(X).add_prefix("x")
+    for count in levels:
+        frame[f"f{count}"] = rng.choice(list("abcdefghijkl"[:count]), len(y))
+    advance, ceilings = TwoSidedWalker.advance, []
+
+    def look_after_warm_start(walker, engine, budget):
+        if budget:  # none is given just to compile
+            advance(walker, engine, 0)
+            ceilings.append(walker.board.ceiling.copy())
+        advance(walker, engine, budget)
+
+    monkeypatch.setattr(TwoSidedWalker, "advance", look_after_warm_start)
+    vs.best_subsets(frame, y, keep=keep, threads=1)
+    assert (ceilings[0][1:-1] < UNBOUNDED).all()
 
 
 def hard_problem(rng, q):

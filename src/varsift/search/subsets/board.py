@@ -94,6 +94,11 @@ def submit(board: Board, terms: Terms, size: int, rss: float, error: float) -> N
                 siblings += terms.lead[path[other]] == terms.lead[path[place]]
             if siblings < terms.span[path[place]] or not has_parts(terms, path, size, path[place]):
                 return
+    accept(board, size, rss, error)
+
+
+@inline_kernel
+def accept(board: Board, size: int, rss: float, error: float) -> None:
     record(board, size, max(rss - error, 0.0))
     tighten(board, size, rss - error, rss + error)
 

@@ -43,7 +43,7 @@ class Contest:
         self.ceiling = np.full(most + 1, UNBOUNDED)
         self._brackets: dict[int, Floats] = {}
         self._scored: dict[tuple[int, ...], Subset | None] = {}
-        self._hopefuls: list[tuple[int, float, Iterable[int]]] = []
+        self.hopefuls: list[tuple[int, float, Iterable[int]]] = []
         self._own_board = self.board(0, 0, 0, most, 0)
 
     def board(self, thread: int, base: int, columns: int, room: int, capacity: int) -> Board:
@@ -70,7 +70,7 @@ class Contest:
 
     def note(self, size: int, least_rss: float, terms: Iterable[int]) -> None:
         """Remember a kernel's model. It costs a QR only if it is still a hopeful at the end."""
-        self._hopefuls.append((size, least_rss, terms))
+        self.hopefuls.append((size, least_rss, terms))
 
     def enter(self, terms: Iterable[int], solution: Solution | None = None) -> Subset | None:
         """Score a model by QR now, and let it lower the ceilings."""
@@ -104,7 +104,7 @@ class Contest:
     def winners(self) -> list[Subset]:
         """By size, then RSS. The choice doesn't depend on the order in which models were found."""
         ceiling = self.ceiling.tolist()
-        for size, least_rss, terms in self._hopefuls:
+        for size, least_rss, terms in self.hopefuls:
             if least_rss <= ceiling[size]:
                 self._score(terms)
         contests = defaultdict(list)

@@ -40,6 +40,7 @@ class Tree:
         self.factor, self.layout = contest.factor, contest.layout
         self.lower_bounds = np.full(contest.most + 1, np.inf)
         self.pending: list[Node] = []
+        self._has_greedy_models = False
 
     def search(self) -> Outcome:
         forced = sorted(self.contest.forced)
@@ -53,7 +54,7 @@ class Tree:
                 self._explore(*self.pending.pop())
         if self.pending:
             self._leave_open(self._solve(forced).rank + 1, self.contest.most, self.whole.rss)
-        if np.isfinite(self.lower_bounds).any():
+        if np.isfinite(self.lower_bounds).any() and not self._has_greedy_models:
             self._enter_greedy_path(forced, free)
         return Outcome(self.contest.winners(), self.lower_bounds, self.runner.interrupted)
 
@@ -68,6 +69,7 @@ class Tree:
 
     def _enter_greedy_path(self, terms: list[int], free: list[int]) -> None:
         """Forward selection gives every size a model, however early the search is stopped."""
+        self._has_greedy_models = True
         while (solution := self._solve(terms)).rank <= self.contest.most:
             self.contest.enter(terms, solution)
             moves = additions(solution, self.layout, terms, free)
@@ -207,6 +209,8 @@ class Tree:
                 margin,
             )
         )
+        is_root = len(free) + len(self.contest.forced) == self.layout.count
+        self._has_greedy_models |= is_root and bool(self.contest.hopefuls)  # from the warm start
 
     def _one_sided(
         self, fixed: list[int], given: Solution, columns: list[int], owners: Ints, least_rss: float

@@ -1,5 +1,6 @@
 """Setting up each kernel for one node of the search, and reading back what it found."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,11 +15,12 @@ from varsift.search.subsets import frames as stack
 from varsift.search.subsets import one_sided, two_sided
 from varsift.search.subsets.board import DEFERRED, Board, Terms
 from varsift.search.subsets.contest import Contest
-from varsift.search.subsets.warm_start import warm_start
+from varsift.search.subsets.warm_start import unswept, warm_start
 from varsift.threads import parallel_map
 
 Engine = Callable[[Any], Any]  # gives a kernel's Python or compiled form
 Node = tuple[list[int], list[int]]  # fixed and free terms
+MOST_RECORDING_WORK = 2**24
 
 
 @dataclass
@@ -121,7 +123,11 @@ class TwoSidedWalker(Walker):
     def __init__(self, walk: TwoSidedWalk, thread: int) -> None:
         count = len(walk.owners)
         self.walk, self.cold = walk, thread == 0
-        self.board = walk.contest.board(thread, walk.base, count, walk.room, 2000)
+        # The warm start fills each place several times. A record costs a row and a pass over the
+        # places, and Ctrl-C must be heard after a boardful.
+        keep = walk.contest.keep
+        capacity = 2000 + min(20 * keep * walk.room, MOST_RECORDING_WORK // (count + keep // 16))
+        self.board = walk.contest.board(thread, walk.base, count, walk.room, capacity)
         self.frames = frames = stack.allocate(count, int(walk.terms.span.max()))
         frames.inverse[0, :, :count] = walk.inverse
         frames.gram[0, :, :count] = walk.gram[:-1, :-1]
@@ -138,11 +144,9 @@ class TwoSidedWalker(Walker):
     def advance(self, engine: Engine, budget: int) -> None:
         walk, count = self.walk, len(self.walk.owners)
         if self.cold:
-            swept = aligned_zeros(count + 1, count + 1)
-            swept[:, : count + 1] = walk.gram
+            swept = unswept(walk.gram, len(self.frames.block))
             passes = 2 if count <= 24 or count > 200 else 4
-            vectors = aligned_zeros(3, count + 1)
-            engine(warm_start)(swept, vectors, walk.terms, self.board, 2 * walk.margin, passes)
+            engine(warm_start)(swept, walk.terms, self.board, 2 * walk.margin, passes)
             self.cold = False
         self.depth = engine(walk.kernel)(
             self.frames,
@@ -152,7 +156,7 @@ class TwoSidedWalker(Walker):
             walk.claim_depth,
             walk.margin,
             self.depth,
-            budget,
+            math.ceil(budget * min(100 / count, 1) ** 3),  # a node may try every three columns
         )
 
     def _live_children(self, depth: int) -> Ints:
