@@ -1,8 +1,9 @@
 """Every size of the 64-column diabetes problem, beside the prototype where that is at hand."""
 
 import math
-import runpy
+import sys
 from functools import partial
+from importlib import import_module
 
 import numpy as np
 
@@ -22,7 +23,8 @@ def run():
     ours = once(partial(vs.best_subsets, X, y))
     theirs, expected = math.nan, None
     if PROTOTYPE.exists():
-        search = runpy.run_path(str(PROTOTYPE))["least_rss_by_size"]
+        sys.path.append(str(PROTOTYPE.parent))  # Numba's cache needs a module that it can import
+        search = import_module(PROTOTYPE.stem).least_rss_by_size
         search(X[:, :12], y)
         theirs = once(partial(search, X, y)).seconds
         expected = np.loadtxt(REFERENCE / "diabetes64_rss.txt")
