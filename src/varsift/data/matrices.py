@@ -23,8 +23,8 @@ PHENOTYPE = "phenotype"
 
 def is_instance(value: Any, module: str, *classes: str) -> bool:
     """isinstance, without importing a library that the caller isn't using."""
-    library = sys.modules.get(module)
-    return library is not None and isinstance(value, tuple(getattr(library, c) for c in classes))
+    library = sys.modules.get(module)  # it has no classes yet if another thread is importing it
+    return isinstance(value, tuple(getattr(library, name, ()) for name in classes))
 
 
 def dense_columns(array: Array) -> Columns:
@@ -75,7 +75,7 @@ def from_npy(path: Path) -> Table:
         return from_matrix(np.load(path, mmap_mode="r"))
     except InputError:
         raise
-    except (ValueError, EOFError, OSError):
+    except ValueError, EOFError, OSError:
         raise InputError(f"{str(path)!r} is truncated, or is not a .npy file of numbers") from None
 
 
