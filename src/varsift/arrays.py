@@ -1,16 +1,16 @@
 """Array types, and the array chores that every layer has."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
-Array: TypeAlias = NDArray[Any]
-Indices: TypeAlias = Sequence[int] | Ints
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
+type Array = NDArray[Any]
+type Indices = Sequence[int] | Ints
 
 # Sums of squares outside this range have overflowed or underflowed, or soon would.
 SAFE_SQUARES = (1e-200, 1e200)

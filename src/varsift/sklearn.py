@@ -6,6 +6,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 from scipy import special
+lazy import pandas as pd
 
 import varsift as vs
 from varsift.arrays import Array, Flags, Floats
@@ -62,8 +63,6 @@ class _Selector(SelectorMixin, BaseEstimator, ABC):
         data, names = X, cast(Names, NumberedNames(X.shape[1]))
         features = Names(self.feature_names_in_) if hasattr(self, "feature_names_in_") else names
         if features is not names and isinstance(X, np.ndarray):
-            import pandas as pd
-
             data, names = pd.DataFrame(X, columns=self.feature_names_in_, copy=False), features
         model = self._choose(
             data,

@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Display = Callable[[str, float | None], None]
-Merge = Callable[[list[Result]], Result]
+lazy from threadpoolctl import ThreadpoolController
+
+type Display = Callable[[str, float | None], None]
+type Merge[Result] = Callable[[list[Result]], Result]
 MERGED_AT_ONCE = 16
 
 
@@ -47,7 +47,6 @@ def current() -> Scope:
 @cache
 def _blas() -> Any:
     import scipy.linalg  # noqa: F401  (the controller sees only libraries that are loaded)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
 
@@ -117,7 +116,7 @@ def report(label: str, fraction: float | None = None) -> None:
         scope.display(label, fraction)
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], label: str | None = None
 ) -> list[Result]:
     """Apply `function` on the scope's threads, keeping order. Items are drawn as they are needed.
@@ -168,7 +167,7 @@ def parallel_map(
     return [results[position] for position in range(len(results))]
 
 
-def parallel_reduce(
+def parallel_reduce[Item, Result](
     function: Callable[[Item], Result], merge: Merge[Result], items: Iterable[Item], label: str
 ) -> Result:
     """As `parallel_map`, but merging the results as they come, in a fixed order."""

@@ -63,7 +63,7 @@ class Method:
         false_positives: Any,
         expand: Any,
         loss: Any,
-    ) -> "Method":
+    ) -> Method:
         rule = Rule(
             Threshold(check_fraction("alpha", alpha)),
             RowGuard() if check_flag("guard", guard) else None,

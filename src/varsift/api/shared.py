@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from varsift.checks import (
     check_count,
@@ -22,9 +22,7 @@ from varsift.results.analysis import Analysis, Setting
 from varsift.threads import working
 from varsift.views.progress import progress_bar
 
-Answer = TypeVar("Answer")
-Function = TypeVar("Function", bound=Callable[..., Any])
-Terms = str | Sequence[str] | Sequence[int] | None
+type Terms = str | Sequence[str] | Sequence[int] | None
 
 SHARED_HELP = """
     `data` is a path (a file, a folder or a pattern), a data frame or a matrix, whose columns are
@@ -55,7 +53,7 @@ class Shared(TypedDict, total=False):
     progress: bool
 
 
-def with_shared_help(function: Function) -> Function:
+def with_shared_help[Function: Callable[..., Any]](function: Function) -> Function:
     function.__doc__ = (function.__doc__ or "").rstrip() + "\n" + SHARED_HELP
     return function
 
@@ -74,7 +72,7 @@ class Call:
     @classmethod
     def checked(
         cls, function: Callable[..., Any], data: Any, target: Any, options: Mapping[str, Any]
-    ) -> "Call":
+    ) -> Call:
         for name in options.keys() - Shared.__annotations__.keys():
             raise unknown_name(
                 "option", name, [*(function.__kwdefaults__ or ()), *Shared.__annotations__]
@@ -104,12 +102,14 @@ class Call:
             check_flag("progress", options.get("progress", True)),
         )
 
-    def expanded(self, expand: tuple[Any, ...], loss: str) -> "Call":
+    def expanded(self, expand: tuple[Any, ...], loss: str) -> Call:
         if loss != "squared" and self.request.weights is not None:
             raise InputError(f"weights can't be used with loss={loss!r}")
         return replace(self, request=replace(self.request, expand=expand, loss=loss))
 
-    def run(self, search: Callable[[Design], Answer], *, scans_everything: bool = True) -> Answer:
+    def run[Answer](
+        self, search: Callable[[Design], Answer], *, scans_everything: bool = True
+    ) -> Answer:
         """A search that reads every column finds any missing value itself, which saves a pass."""
         with progress_bar(self.progress) as display, working(self.threads, display):
             if (streamed := streamed_design(self.data, self.request)) is not None:

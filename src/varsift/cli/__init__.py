@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from varsift.cli.parser import build_parser
 from varsift.errors import InputError
 from varsift.views.formats import printable
+lazy from varsift.cli import verbs  # so that --help loads no libraries
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
@@ -19,8 +20,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
         if (verb := options.pop("verb")) is None:
             parser.print_help()
             return 0
-        from varsift.cli import verbs  # only now, so that --help loads no libraries
-
         return verbs.run(verb, options)
     except InputError as error:
         return _fail(str(error), 2)

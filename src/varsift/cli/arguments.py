@@ -10,6 +10,8 @@ from typing import Any
 import varsift as vs
 from varsift.checks import check_choice
 from varsift.errors import InputError, import_extra
+lazy from varsift.data.cluster import read_on_cluster
+lazy from varsift.data.files import find_parts, read_sheet
 
 OUTPUTS = ("save", "report", "graphml", "output")
 CONNECTION_SECONDS = 10
@@ -43,8 +45,6 @@ def library_options(options: dict[str, Any]) -> dict[str, Any]:
     if "expand" in options:
         options["expand"] = [parse_expansion(text) for text in split_names(options["expand"])]
     if "covariates" in options:
-        from varsift.data.files import find_parts, read_sheet
-
         if "include" in options:
             raise InputError("give --include or --covariates, not both")
         covariates = read_sheet(find_parts(Path(options.pop("covariates")))[0]).frame
@@ -86,8 +86,6 @@ def open_data(path: str, scheduler: str | None) -> Iterator[Any]:
     if scheduler is None:
         yield sys.stdin.buffer if path == "-" else path
         return
-    from varsift.data.cluster import read_on_cluster
-
     try:
         client = import_extra("distributed", "dask").Client(scheduler, timeout=CONNECTION_SECONDS)
     except (OSError, ValueError) as error:

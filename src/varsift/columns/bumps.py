@@ -1,6 +1,7 @@
 """Smooth bumps over windows of rows, whose widths double from 4 to n and which half overlap."""
 
 import numpy as np
+lazy from scipy import sparse
 
 from varsift.arrays import Array, Floats, Ints
 from varsift.columns.sparse import Sparse
@@ -16,8 +17,6 @@ def bump(first: int, last: int, times: Array) -> Floats:
 
 class BumpColumns(Sparse):
     def __init__(self, n: int) -> None:
-        from scipy import sparse
-
         widths = [NARROWEST << power for power in range(n.bit_length()) if NARROWEST << power < n]
         windows, values, rows = [], [], []
         for width in [*widths, n]:

@@ -6,17 +6,18 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+lazy import dask
+lazy from dask import delayed
+lazy from dask.callbacks import Callback
 
 from varsift.arrays import Array, Floats, Indices, Ints, spans
 from varsift.columns.dense import Dense
-from varsift.columns.protocol import ALL_ROWS, Columns, Result, Scanned
+from varsift.columns.protocol import ALL_ROWS, Columns, Scanned
 from varsift.threads import MERGED_AT_ONCE, Merge, report, working
 
 
 def compute(tasks: list[Any], label: str) -> list[Any]:
     """Run Dask tasks, with progress where the scheduler is a local one."""
-    import dask
-    from dask.callbacks import Callback
 
     def tick(_key: Any, _result: Any, _graph: Any, state: Any, _worker: Any) -> None:
         left = len(state["ready"]) + len(state["waiting"]) + len(state["running"])
@@ -29,8 +30,6 @@ def compute(tasks: list[Any], label: str) -> list[Any]:
 
 def merged(tasks: list[Any], merge: Merge[Any]) -> Any:
     """One task for the tasks' results, merged on the workers a few at a time."""
-    from dask import delayed
-
     while len(tasks) > 1:
         tasks = [delayed(merge)(tasks[part]) for part in spans(len(tasks), MERGED_AT_ONCE)]
     return tasks[0]
@@ -43,7 +42,7 @@ def _scan_block(
         return Dense(block).scan(vectors, weights, with_squares)
 
 
-def _reduce_block(
+def _reduce_block[Result](
     function: Callable[..., Result], merge: Merge[Result], block: Array, *vectors: Floats | None
 ) -> Result:
     with working(threads=1):
@@ -58,8 +57,6 @@ class Distributed(Scanned):
 
     def _row_blocks(self, array: Any, *vectors: Floats | None) -> list[tuple[Any, list[Any]]]:
         """Each row of blocks, with its parts of the vectors."""
-        from dask import delayed
-
         edges = pairwise(np.cumsum([0, *array.chunks[0]]))
         return [
             (
@@ -71,8 +68,6 @@ class Distributed(Scanned):
         ]
 
     def scan(self, vectors: Floats, weights: Floats | None, with_squares: bool) -> Floats:
-        from dask import delayed
-
         rows = [
             [delayed(_scan_block)(block, *parts, with_squares) for block in blocks]
             for blocks, parts in self._row_blocks(self.array, vectors, weights)
@@ -87,15 +82,13 @@ class Distributed(Scanned):
     def subset(self, rows: Ints) -> Columns:
         return Distributed(self.array[rows])
 
-    def reduce_rows(
+    def reduce_rows[Result](
         self,
         function: Callable[..., Result],
         merge: Merge[Result],
         indices: Indices,
         *vectors: Floats | None,
     ) -> Result:
-        from dask import delayed
-
         if not len(indices):
             return function(np.empty((0, self.shape[0])), *vectors)
         array = self.array[:, np.asarray(indices, dtype=np.int64)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from varsift.arrays import Floats, Indices, Ints
-from varsift.columns.protocol import ALL_ROWS, Columns, Result
+from varsift.columns.protocol import ALL_ROWS, Columns
 from varsift.threads import Merge
 
 
@@ -64,7 +64,7 @@ class Joined(Columns):
     def subset(self, rows: Ints) -> Columns:
         return Joined([source.subset(rows) for source in self.sources], self.picks)
 
-    def reduce_rows(
+    def reduce_rows[Result](
         self,
         function: Callable[..., Result],
         merge: Merge[Result],

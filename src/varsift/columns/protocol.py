@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from varsift.arrays import Floats, Indices, Ints, spans
 from varsift.threads import Merge, parallel_reduce
 
-Result = TypeVar("Result")
 ALL_ROWS = slice(None)
 BLOCK_CELLS = 2**18
 
@@ -37,11 +35,11 @@ class Columns(ABC):
         """`dot` and `squares`, in one pass where that is possible."""
         return self.dot(vectors), self.squares(weights)
 
-    def subset(self, rows: Ints) -> "Columns":
+    def subset(self, rows: Ints) -> Columns:
         """Just these rows, which may repeat."""
         return RowSubset(self, rows)
 
-    def reduce_rows(
+    def reduce_rows[Result](
         self,
         function: Callable[..., Result],
         merge: Merge[Result],

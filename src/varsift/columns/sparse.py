@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from varsift.arrays import Floats, Indices, Ints
 from varsift.columns.protocol import ALL_ROWS, Columns
@@ -10,8 +11,6 @@ from varsift.columns.protocol import ALL_ROWS, Columns
 
 class Sparse(Columns):
     def __init__(self, matrix: Any) -> None:
-        from scipy import sparse
-
         self.matrix = sparse.csc_array(matrix, dtype=np.float64)
         if not self.matrix.has_canonical_format:  # repeated entries add up before they are squared
             self.matrix = self.matrix.copy()

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TypeVar
 
 from varsift.arrays import Floats, Indices, Ints
 from varsift.columns.protocol import Columns
@@ -17,7 +16,6 @@ from varsift.linalg.factor import Factor
 from varsift.search.layout import Layout
 from varsift.threads import Merge
 
-Result = TypeVar("Result")
 MOST_FACTOR_CELLS = 2**28
 
 
@@ -38,15 +36,15 @@ class Design(ABC):
     def n(self) -> int: ...
 
     @abstractmethod
-    def reduce_rows(
+    def reduce_rows[Result](
         self, function: Callable[..., Result], merge: Merge[Result], columns: Indices
     ) -> Result:
         """Call `function(values, y, weights)` on each block of rows, and merge the results."""
 
     @abstractmethod
-    def in_memory(self) -> "MemoryDesign": ...
+    def in_memory(self) -> MemoryDesign: ...
 
-    def map_rows(self, function: Callable[..., Result], columns: Indices) -> list[Result]:
+    def map_rows[Result](self, function: Callable[..., Result], columns: Indices) -> list[Result]:
         """Each block's result, in order."""
         return self.reduce_rows(lambda *block: [function(*block)], concatenate, columns)
 
@@ -95,23 +93,23 @@ class MemoryDesign(Design):
     def n(self) -> int:
         return len(self.y)
 
-    def reduce_rows(
+    def reduce_rows[Result](
         self, function: Callable[..., Result], merge: Merge[Result], columns: Indices
     ) -> Result:
         return self.columns.reduce_rows(function, merge, columns, self.y, self.weights)
 
-    def in_memory(self) -> "MemoryDesign":
+    def in_memory(self) -> MemoryDesign:
         return self
 
-    def subset(self, rows: Ints) -> "MemoryDesign":
+    def subset(self, rows: Ints) -> MemoryDesign:
         weights = None if self.weights is None else self.weights[rows]
         return replace(
             self, columns=self.columns.subset(rows), y=self.y[rows], weights=weights, rows=None
         )
 
 
-def concatenate(lists: list[list[Result]]) -> list[Result]:
-    return [item for items in lists for item in items]
+def concatenate[Result](lists: list[list[Result]]) -> list[Result]:
+    return [*items for items in lists]
 
 
 def reduce_block(

@@ -22,7 +22,7 @@ from varsift.search.layout import Layout
 
 MOST_TERM_COLUMNS = 5000
 MOST_BUILT_CELLS = 2**31
-Levels = Mapping[Source, tuple[str, ...]]
+type Levels = Mapping[Source, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Response:
 def find_levels(table: Table, plan: Plan) -> Levels:
     """The levels that occur in the table, for each source that is categorical."""
     levels = {}
-    for source in dict.fromkeys(source for term in plan.built.values() for source in term):
+    for source in dict.fromkeys(*term for term in plan.built.values()):
         is_text = source.text in table.texts or source.text in plan.categorical
         if is_text or not (source.is_column or source.expression.learns):
             values = source.evaluate(table, as_categories=is_text)

@@ -85,7 +85,7 @@ class Candidates:
             raise InputError(
                 "integers above 2**53 can't be expanded; subtract an offset from them first"
             )
-        singles = [single for term in terms for single in term.singles()]
+        singles = [*term.singles() for term in terms]
         return self.columns.take(range(self.columns.shape[1])), singles
 
 

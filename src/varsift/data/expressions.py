@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from formulaic.transforms import TRANSFORMS
 
 from varsift.arrays import Floats
 from varsift.data.table import Categories, Table
@@ -60,7 +61,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Eq: np.equal,
     ast.NotEq: np.not_equal,
 }
-Evaluator = Callable[[Table, dict[str, Any]], Any]
+type Evaluator = Callable[[Table, dict[str, Any]], Any]
 
 
 class Expression:
@@ -183,8 +184,6 @@ class Expression:
             named.setdefault("extrapolation", "extend")  # new rows may lie outside the old range
 
         def transform(table: Table, states: dict[str, Any]) -> Floats:
-            from formulaic.transforms import TRANSFORMS
-
             values = operand(table, states)
             known = np.isfinite(values)
             safe = np.where(known, values, values[known][0] if known.any() else 0.0)

@@ -4,11 +4,15 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+lazy from formulaic import Formula as Parser
+lazy from formulaic.errors import FormulaicError
+lazy from formulaic.parser.algos.tokenize import tokenize
+
 from varsift.data.names import Names
 from varsift.data.terms import Source
 from varsift.errors import InputError, unknown_name
 
-Terms = list[tuple[Source, ...]]
+type Terms = list[tuple[Source, ...]]
 
 QUOTED = r"`[^`]*`|'[^']*'|\"[^\"]*\""
 # In Python, R's power sign would be an exclusive or, which also binds differently.
@@ -24,9 +28,6 @@ class Formula(NamedTuple):
 
 def parse_formula(text: str, names: Names, usable: list[int]) -> Formula:
     """A "." stands for the `usable` columns, less any that the response uses."""
-    from formulaic.errors import FormulaicError
-    from formulaic.parser.algos.tokenize import tokenize
-
     in_python = IN_R.sub(lambda match: FROM_R.get(match[1] or match[0], match[0]), text)
     side = rf"((?:{QUOTED}|[^~|])++)"
     if not (sides := re.fullmatch(rf"{side}~{side}", in_python.strip())):
@@ -54,8 +55,6 @@ def parse_formula(text: str, names: Names, usable: list[int]) -> Formula:
 
 
 def _parse(right: str, dot: list[str]) -> Terms:
-    from formulaic import Formula as Parser
-
     parsed = Parser(f"`~` ~ {right}", _context={"__formulaic_variables_available__": dot})
     return [
         tuple(Source(factor.expr, factor.eval_method.value == "lookup") for factor in term.factors)

@@ -13,6 +13,7 @@ from varsift.data.names import Names
 from varsift.data.request import NO_HINTS, Hints
 from varsift.data.table import Table
 from varsift.errors import InputError
+lazy from varsift.data import frames, parts  # arrays need no Polars
 
 FEW_COLUMNS = 50
 MATRIX_FILES = {".npy": from_npy, ".bed": from_plink}
@@ -51,8 +52,6 @@ def read_table(data: Any, *, sheet: str | None = None, hints: Hints = NO_HINTS) 
         return MATRIX_FILES[path.suffix](path)
     if not (is_file or is_lazy(data) or is_frame(data) or hasattr(data, "column_names")):
         return from_matrix(data)
-
-    from varsift.data import frames, parts  # Polars is loaded only when it is needed
 
     if is_file or is_lazy(data):
         return parts.read_whole(data, sheet, hints)

@@ -32,7 +32,7 @@ class Names(Sequence[str]):
     def find(self, name: str) -> int | None:
         return self._positions.get(name)
 
-    def followed_by(self, others: "Names") -> "Names":
+    def followed_by(self, others: Names) -> Names:
         return JoinedNames(self, others)
 
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
+lazy from dask import delayed
 
 from varsift.columns.distributed import compute, merged
 from varsift.data.files import Sheet, find_parts, read_blocks, read_sheet, type_text
@@ -20,8 +21,6 @@ from varsift.data.request import NO_HINTS, Hints
 from varsift.data.table import Table
 from varsift.errors import InputError, listing
 from varsift.threads import Merge, parallel_reduce, working
-
-Result = TypeVar("Result")
 
 STREAMED_BYTES = 2**28  # of files on disk; compressed ones count four times
 MOST_STREAMED_COLUMNS = 2000
@@ -58,14 +57,14 @@ def read_whole(data: Any, sheet: str | None, hints: Hints) -> Table:
             pl.concat([sheet.frame for sheet in sheets], how="vertical_relaxed"),
             sheets[0].set_aside,
             {name: problem for sheet in sheets[::-1] for name, problem in sheet.problems.items()},
-            tuple(dict.fromkeys(note for sheet in sheets for note in sheet.notes)),
+            tuple(dict.fromkeys(*sheet.notes for sheet in sheets)),
         )
     return replace(
         from_sheet(whole), origin=files[0].name if len(files) == 1 else f"{len(files):,} files"
     )
 
 
-def open_parts(data: Any, hints: Hints) -> "Parts | DaskParts | None":
+def open_parts(data: Any, hints: Hints) -> Parts | DaskParts | None:
     """The parts of tall data that is worth streaming, and None for any other."""
     if isinstance(data, Parts):
         return type(data)(data.source, hints)
@@ -108,7 +107,7 @@ class Parts:
             for sheet in read_blocks(path, cells=BLOCK_CELLS, hints=hints):
                 yield sheet, path.name
 
-    def of_file(self, path: Path) -> "Parts":
+    def of_file(self, path: Path) -> Parts:
         """One of the files, still held to the first block's columns."""
         one = copy.copy(self)
         one.source = [path]
@@ -146,7 +145,7 @@ class Parts:
                 problems[column.name] = f"in {file!r}, {cause}"
         return replace(sheet, frame=pl.DataFrame(columns), problems=problems)
 
-    def reduce(self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result:
+    def reduce[Result](self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result:
         def visit(block: tuple[Sheet, str, int]) -> Result:
             return function(replace(from_sheet(block[0]), origin=block[1], first_row=block[2]))
 
@@ -162,9 +161,7 @@ class DaskParts:
         heads = self.frame.partitions[:4].map_partitions(methodcaller("head", 2500))
         return from_pandas(heads.compute(), self.hints)
 
-    def reduce(self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result:
-        from dask import delayed
-
+    def reduce[Result](self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result:
         first = self.first()
         texts = [name for name in first.texts if name not in first.problems]
         hints = replace(self.hints, text=texts)
@@ -173,7 +170,7 @@ class DaskParts:
         return compute([merged(tasks, merge)], "Reading rows")[0]
 
 
-def _visit_partition(
+def _visit_partition[Result](
     function: Callable[[Table], Result],
     merge: Merge[Result],
     names: list[str],

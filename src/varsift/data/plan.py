@@ -32,13 +32,13 @@ class Plan:
     @property
     def sources(self) -> list[Source]:
         """All but the plain candidates."""
-        built = [source for factors in self.built.values() for source in factors]
+        built = [*factors for factors in self.built.values()]
         return [self.response, *built] if self.response else built
 
     @property
     def inputs(self) -> list[str]:
         """The columns that are read apart from the plain candidates."""
-        names = [name for source in self.sources for name in source.inputs]
+        names = [*source.inputs for source in self.sources]
         return list(dict.fromkeys(names + ([self.weights] if self.weights else [])))
 
 

@@ -39,7 +39,7 @@ class Request:
         follows_rows = any(expansion.follows_rows for expansion in self.expand)
         return Hints(codes={*map(str, self.categorical), *coded}, every_row=follows_rows)
 
-    def by_name(self, names: Container[str]) -> "Request":
+    def by_name(self, names: Container[str]) -> Request:
         """With each whole number j in a list of terms replaced by the column "j", or else "xj"."""
 
         def named(terms: tuple[Any, ...]) -> tuple[str, ...]:

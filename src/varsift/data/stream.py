@@ -15,7 +15,6 @@ from varsift.data.build import Builder, check_response, describe, resolve_terms
 from varsift.data.design import (
     Design,
     MemoryDesign,
-    Result,
     concatenate,
     merge_reductions,
     reduce_block,
@@ -31,6 +30,7 @@ from varsift.errors import InputError, NotFiniteError
 from varsift.linalg.extremes import Extremes
 from varsift.linalg.factor import Factor
 from varsift.threads import Merge
+lazy from varsift.data.parts import open_parts
 
 MOST_LOADED_CELLS = 10**9
 
@@ -38,7 +38,9 @@ MOST_LOADED_CELLS = 10**9
 class Blocks(Protocol):
     def first(self) -> Table: ...
 
-    def reduce(self, function: Callable[[Table], Result], merge: Merge[Result]) -> Result: ...
+    def reduce[Result](
+        self, function: Callable[[Table], Result], merge: Merge[Result]
+    ) -> Result: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class StreamedDesign(Design):
     def n(self) -> int:
         return self.reading.rows_used
 
-    def reduce_rows(
+    def reduce_rows[Result](
         self, function: Callable[..., Result], merge: Merge[Result], columns: Indices
     ) -> Result:
         # A block may have no complete row, so its result travels in a list of one or none.
@@ -88,8 +90,6 @@ def streamed_design(data: Any, request: Request) -> StreamedDesign | None:
     is_plain = request.loss == "squared" and not request.expand and request.covariates is None
     if not ((is_file or is_lazy(data)) and is_named and is_plain and request.sheet is None):
         return None
-
-    from varsift.data.parts import open_parts
 
     blocks = open_parts(data, request.hints)
     if blocks is None:
@@ -197,7 +197,7 @@ def _merge_digests(digests: list[Digest]) -> Digest:
     )
 
 
-def _visit(
+def _visit[Result](
     encoding: Encoding,
     function: Callable[..., Result],
     merge: Merge[Result],
@@ -208,7 +208,7 @@ def _visit(
     return [_reduce_rows(encoding, function, merge, columns, used)] if used.n else []
 
 
-def _reduce_rows(
+def _reduce_rows[Result](
     encoding: Encoding,
     function: Callable[..., Result],
     merge: Merge[Result],

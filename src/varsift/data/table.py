@@ -20,7 +20,7 @@ class Categories(NamedTuple):
     levels: tuple[str, ...]
 
     @classmethod
-    def of_numbers(cls, values: Array) -> "Categories":
+    def of_numbers(cls, values: Array) -> Categories:
         distinct, codes = np.unique(values, return_inverse=True)
         codes[np.isnan(values)] = -1
         known = distinct[~np.isnan(distinct)].tolist()
@@ -59,7 +59,7 @@ class Table:
     def is_number(self, name: str) -> bool:
         return self.slots[self.position(name)] >= 0
 
-    def only(self, rows: Ints | None) -> "Table":
+    def only(self, rows: Ints | None) -> Table:
         return replace(self, rows=rows)
 
     def picked(self, values: Array) -> Array:
@@ -94,13 +94,13 @@ class Table:
             return Categories(np.where(np.isnan(self.number(name)), -1, codes), levels)
         return Categories.of_numbers(self.number(name))
 
-    def renamed(self, old: str, new: str) -> "Table":
+    def renamed(self, old: str, new: str) -> Table:
         """A table of one column, under another name."""
         fields = ("texts", "big_integers", "set_aside", "problems")
         moved = {name: {new: held[old]} for name in fields if old in (held := getattr(self, name))}
         return replace(self, names=Names([new]), **moved)  # type: ignore[arg-type]
 
-    def beside(self, other: "Table") -> "Table":
+    def beside(self, other: Table) -> Table:
         """This table's columns and then the other's."""
         if other.n != self.n:
             raise InputError(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -136,7 +136,7 @@ class Bump:
         return bump(self.first, self.last, np.arange(table.n) + table.first_row)[None]
 
 
-Variable: TypeAlias = Number | Category | Lagged | Wave | Bump
+type Variable = Number | Category | Lagged | Wave | Bump
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Term:
     factors: tuple[Variable, ...]
 
     @classmethod
-    def of(cls, variable: Variable) -> "Term":
+    def of(cls, variable: Variable) -> Term:
         return cls(variable.labels[0], (variable,))
 
     @cached_property
@@ -164,12 +164,12 @@ class Term:
     @property
     def inputs(self) -> list[str]:
         """The columns that it is made from."""
-        return [name for factor in self._data_factors for name in factor.source.inputs]
+        return [*factor.source.inputs for factor in self._data_factors]
 
     @property
     def text_inputs(self) -> list[str]:
         texts = (f for f in self._data_factors if isinstance(f, Category) and f.is_text)
-        return [name for factor in texts for name in factor.source.inputs]
+        return [*factor.source.inputs for factor in texts]
 
     @property
     def offset(self) -> int:
@@ -184,7 +184,7 @@ class Term:
 
         return reduce(multiply, (factor.values(table) for factor in self.factors))
 
-    def singles(self) -> list["Term"]:
+    def singles(self) -> list[Term]:
         """A term for each of its columns."""
         options = []
         for factor in self.factors:

@@ -10,24 +10,23 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+lazy import numba
 
 LANES = 8
 _inlined: dict[Callable[..., Any], bool] = {}
 _lock = threading.RLock()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function as a kernel. Kernels may call each other, and may not allocate."""
     _inlined[function] = False
     return function
 
 
-def inline_kernel(function: Function) -> Function:
+def inline_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a kernel that is compiled into its callers, because passing its arrays would cost."""
     _inlined[function] = True
     return function
@@ -71,7 +70,7 @@ def aligned_zeros(*shape: int) -> Any:
     return buffer[start : start + size].reshape(shape)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """The Numba copy of a kernel. It compiles, or loads from Numba's cache, when first called."""
     with _lock:
         return _dispatcher(function, True)
@@ -98,8 +97,6 @@ def _source_files(function: Any) -> set[Path]:
 
 @cache
 def _dispatcher(function: Any, is_entry: bool) -> Any:
-    import numba
-
     from varsift.jit import simd  # noqa: F401  (teaches Numba the vector types)
 
     callees = {name: _dispatcher(callee, False) for name, callee in _callees(function)}

@@ -7,7 +7,7 @@ import numpy as np
 from varsift.arrays import Floats, Indices, Ints, squared_lengths
 from varsift.linalg import ZERO_RSS
 
-Slots = int | slice | Ints
+type Slots = int | slice | Ints
 
 
 class Extension(NamedTuple):

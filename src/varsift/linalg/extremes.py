@@ -18,14 +18,14 @@ class Extremes(NamedTuple):
     largest_root: float
 
     @classmethod
-    def of(cls, columns: Floats, y: Floats, weights: Floats | None) -> "Extremes":
+    def of(cls, columns: Floats, y: Floats, weights: Floats | None) -> Extremes:
         roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
         lows = np.append(columns.min(axis=1), y.min())
         highs = np.append(columns.max(axis=1), y.max())
         return cls(lows, highs, np.append(columns @ roots, y @ roots), roots.sum(), roots.max())
 
     @classmethod
-    def merge(cls, parts: Sequence["Extremes"]) -> "Extremes":
+    def merge(cls, parts: Sequence[Extremes]) -> Extremes:
         lows, highs, sums, totals, roots = (np.array(values) for values in zip(*parts, strict=True))
         return cls(lows.min(axis=0), highs.max(axis=0), sums.sum(axis=0), totals.sum(), roots.max())
 

@@ -34,7 +34,7 @@ class Factor:
     intercept: bool
 
     @classmethod
-    def of(cls, columns: Floats, y: Floats, weights: Floats | None, intercept: bool) -> "Factor":
+    def of(cls, columns: Floats, y: Floats, weights: Floats | None, intercept: bool) -> Factor:
         """Reduce a block of rows. `columns` has a row for each column, and is left unchanged."""
         count, n = len(columns) + 1, len(y)
         # Keeping the caller's layout makes the one copy a straight one.
@@ -59,7 +59,7 @@ class Factor:
         return cls._scaled(_compress(block), means, n, weight, log_weights, intercept)
 
     @classmethod
-    def of_standardised(cls, columns: Floats, y: Floats, dimensions: int) -> "Factor":
+    def of_standardised(cls, columns: Floats, y: Floats, dimensions: int) -> Factor:
         """The factor of columns that are already centred, weighted and scaled."""
         root = np.pad(_compress(np.vstack([columns, y])), ((0, 0), (0, 1)))
         return cls(
@@ -67,7 +67,7 @@ class Factor:
         )
 
     @classmethod
-    def merge(cls, parts: Sequence["Factor"]) -> "Factor":
+    def merge(cls, parts: Sequence[Factor]) -> Factor:
         """The factor of all the parts' rows together."""
         if len(parts) == 1:
             return parts[0]
@@ -88,7 +88,7 @@ class Factor:
     @classmethod
     def _scaled(
         cls, root: Floats, means: Floats, n: int, weight: float, log_weights: float, intercept: bool
-    ) -> "Factor":
+    ) -> Factor:
         uncentred = np.hypot(lengths(root), means * math.sqrt(weight))
         if not math.isfinite(uncentred.max()):
             raise NotFiniteError
@@ -111,7 +111,7 @@ class Factor:
         tss = float(self.root[-1] @ self.root[-1])
         return Sample(self.n, self.intercept, tss, float(self.lengths[-1]), self.log_weights)
 
-    def narrowed(self, columns: Indices) -> "Factor":
+    def narrowed(self, columns: Indices) -> Factor:
         """The factor of these columns and the response."""
         rows = [*columns, self.width]
         return replace(

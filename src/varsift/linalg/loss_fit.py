@@ -25,12 +25,12 @@ class LossFit:
     def separates(self) -> bool:
         return isinstance(self.loss, Logistic) and self.loss.separates(self.predictor)
 
-    def log_p_of(self, larger: "LossFit", width: int) -> float:
+    def log_p_of(self, larger: LossFit, width: int) -> float:
         """ln of the asymptotic chance that `width` noise columns do as well as `larger`."""
         first, second = self.loss.derivatives(self.predictor)
         # Without a very strong term no residual is inside Huber's corner, and the curvature is 0.
         curvature = max(second.sum(), larger.loss.derivatives(larger.predictor)[1].sum() / 2)
-        spread = first @ first
+        spread = float(first @ first)
         statistic = 2 * (self.total - larger.total) * curvature / spread if spread else 0.0
         return log_p_of_chi_square(statistic, width)
 

@@ -104,5 +104,5 @@ class Solution:
             costs[costs <= ZERO_RSS] = 0.0
         return costs, [len(group) for group in groups]
 
-    def _without(self, columns: set[int]) -> "Solution":
+    def _without(self, columns: set[int]) -> Solution:
         return Solution(self.factor, [column for column in self.columns if column not in columns])

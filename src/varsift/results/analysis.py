@@ -15,7 +15,7 @@ from varsift.linalg.solution import Solution
 from varsift.stats.criteria import Maximal
 from varsift.threads import working
 
-Setting = bool | int | float | str | None
+type Setting = bool | int | float | str | None
 
 CHEAP_WORK = 2e10
 MOST_MAXIMAL_RANK = 10_000

@@ -5,52 +5,46 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.axes import Axes
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-
-    from varsift.results.validation import CrossValidation, Stability
+lazy from varsift.results.validation import CrossValidation, Stability
+lazy from varsift.views.html import as_html
+lazy from varsift.views.plots import plot
+lazy from varsift.views.report import write_report
+lazy from varsift.views.text import as_text
 
 
 class Result(ABC):
     @abstractmethod
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """The main table, as a pandas frame."""
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """Valid JSON, as `--json` prints it. A number that is not finite is None."""
 
-    def plot(self, kind: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, kind: str | None = None, *, ax: Axes | None = None) -> Axes:
         """Draw on `ax`, or on a new figure. An unknown `kind` is refused with the known ones."""
-        from varsift.views.plots import plot
-
         return plot(self, kind, ax)
 
     def report(
         self,
         path: str | os.PathLike[str],
         *,
-        validation: "CrossValidation | None" = None,
-        stability: "Stability | None" = None,
+        validation: CrossValidation | None = None,
+        stability: Stability | None = None,
     ) -> None:
         """Write one self-contained HTML page, with any validation that is passed to it."""
-        from varsift.views.report import write_report
-
         write_report(self, path, validation, stability)
 
     def __repr__(self) -> str:
-        from varsift.views.text import as_text
-
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        from varsift.views.html import as_html
-
         return as_html(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -75,13 +69,9 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def series(values: Any, index: Any, name: str) -> "pd.Series":
-    import pandas as pd
-
+def series(values: Any, index: Any, name: str) -> pd.Series:
     return pd.Series(np.array(values, dtype=float), index=list(index), name=name)
 
 
-def frame(columns: Any, index: Any = None, names: list[str] | None = None) -> "pd.DataFrame":
-    import pandas as pd
-
+def frame(columns: Any, index: Any = None, names: list[str] | None = None) -> pd.DataFrame:
     return pd.DataFrame(columns, index=index, columns=names)

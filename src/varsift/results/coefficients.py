@@ -24,7 +24,7 @@ class Coefficients(NamedTuple):
 
 def coefficients_of(record: Record) -> Coefficients:
     fit = record.estimates
-    names = [label for term in record.terms for label in term.labels]
+    names = [*term.labels for term in record.terms]
     owners: list[str | None] = [term.name for term in record.terms for _ in term.labels]
     values, errors = np.full((2, len(names)), np.nan)
     values[list(fit.kept)], errors[list(fit.kept)] = fit.slopes, lengths(fit.root)

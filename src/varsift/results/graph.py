@@ -3,8 +3,10 @@
 import os
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.etree import ElementTree
+
+lazy import pandas as pd
 
 from varsift.atomic import write_atomically
 from varsift.data.request import Reading
@@ -13,9 +15,6 @@ from varsift.results.analysis import Analysis
 from varsift.results.base import Result, frame, plain
 from varsift.search.graph import Edge
 from varsift.stats.pvalues import LOG_TEN, log_best_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -61,7 +60,7 @@ class Graph(Result):
             for edge, value in zip(self.edges, log10_p.tolist(), strict=True)
         ]
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         return frame(self.rows(), names=["node", "neighbour", "gaussian_p", "log10_p"])
 
     def to_dict(self) -> dict[str, Any]:

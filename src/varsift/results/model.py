@@ -5,9 +5,10 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, overload
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
+lazy import pandas as pd
 
 from varsift.arrays import Floats
 from varsift.checks import check_choice, check_count, check_fraction
@@ -25,11 +26,6 @@ from varsift.stats.criteria import Maximal
 from varsift.stats.pvalues import LOG_TEN, log_best_of
 from varsift.stats.thresholds import Threshold
 from varsift.threads import working
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-Value = TypeVar("Value")
 
 
 class Origin(NamedTuple):
@@ -171,15 +167,15 @@ class Model(Result):
         return coefficients_of(self.record)
 
     @property
-    def coefficients(self) -> "pd.Series":
+    def coefficients(self) -> pd.Series:
         return series(self.coefficient_arrays.values, self.coefficient_arrays.names, "coefficient")
 
     @property
-    def std_errors(self) -> "pd.Series":
+    def std_errors(self) -> pd.Series:
         return series(self.coefficient_arrays.errors, self.coefficient_arrays.names, "std_error")
 
     @property
-    def p_values(self) -> "pd.Series":
+    def p_values(self) -> pd.Series:
         """The ordinary P-values, which are optimistic for terms that a search has chosen."""
         return series(10**self.coefficient_arrays.log10_p, self.coefficient_arrays.names, "p_value")
 
@@ -199,13 +195,13 @@ class Model(Result):
         return dict(zip(self.terms, (log_p / LOG_TEN + 0.0).tolist(), strict=True))
 
     @property
-    def gaussian_p(self) -> "pd.Series":
+    def gaussian_p(self) -> pd.Series:
         """For each term, the chance that the best of so many noise terms would do as well."""
         return series(
             [10**value for value in self.log10_gaussian_p.values()], self.terms, "gaussian_p"
         )
 
-    def intervals(self, alpha: float | None = None) -> "pd.DataFrame":
+    def intervals(self, alpha: float | None = None) -> pd.DataFrame:
         """Coefficient intervals that allow for the search, at its alpha or else 0.01."""
         if alpha is not None and check_fraction("alpha", alpha) > 0.5:
             raise InputError(f"alpha is the chance of a miss; did you mean {1 - alpha:.3g}?")
@@ -217,7 +213,7 @@ class Model(Result):
         reach = t_quantile(self.record.estimates.df, tails) * found.errors
         return frame({"lower": found.values - reach, "upper": found.values + reach}, found.names)
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         found, gaussian = self.coefficient_arrays, self.log10_gaussian_p
         columns = {"term": found.terms, "coefficient": found.values, "std_error": found.errors}
         columns |= {name: bounds.to_numpy() for name, bounds in self.intervals().items()}
@@ -262,7 +258,7 @@ class Model(Result):
         weights: Any = ...,
         start: int = ...,
         sheet: str | None = ...,
-    ) -> "pd.DataFrame": ...
+    ) -> pd.DataFrame: ...
 
     def predict(
         self,
@@ -319,7 +315,7 @@ class Model(Result):
             check_unchanged(analysis.design, terms, self.record.estimates)
         return self.origin
 
-    def map_rows(self, function: Callable[..., Value]) -> list[Value]:
+    def map_rows[Value](self, function: Callable[..., Value]) -> list[Value]:
         """Call `function(values, y, weights)` on each block of the rows that were fitted."""
         analysis, terms, _ = self.live()
         with working(analysis.threads):

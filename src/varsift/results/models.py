@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
+lazy import pandas as pd
 
 from varsift.arrays import Array, Floats
 from varsift.checks import check_choice
@@ -18,9 +19,6 @@ from varsift.results.model import Model, Origin
 from varsift.results.record import Record, make_record
 from varsift.stats.criteria import CRITERIA, TIE, Sample
 from varsift.threads import working
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_LISTED = 10_000
 
@@ -100,7 +98,7 @@ class Models(Result, Sequence[Model]):
             columns[criterion] = sample.value(criterion, rss, p, variance)
         return columns | {"terms": [self.names(position) for position in range(len(rss))]}
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         return frame(self.columns())
 
     def to_dict(self) -> dict[str, Any]:

@@ -24,10 +24,10 @@ def read_rows(record: Record, rows: Any, start: int, sheet: str | None, weights:
         )
     elif getattr(rows, "ndim", 2) == 1 and hasattr(rows, "to_dict"):  # one row of a pandas frame
         rows = rows.to_dict()
-    wanted = [name for term in record.terms for name in term.inputs]
+    wanted = [*term.inputs for term in record.terms]
     weights = weights if isinstance(weights, str) else record.response.weights
     rows = narrowed(rows, wanted + [weights] * (weights is not None))
-    text = {name for term in record.terms for name in term.text_inputs}
+    text = {*term.text_inputs for term in record.terms}
     table = read_table(rows, sheet=sheet, hints=Hints(text, every_row=True))
     if (
         isinstance(table.names, NumberedNames)
@@ -45,7 +45,7 @@ def read_rows(record: Record, rows: Any, start: int, sheet: str | None, weights:
 
 def column_values(record: Record, table: Table) -> Floats:
     """A row for each of the model's columns, with NaN where a value is missing or undefined."""
-    for name in {name for term in record.terms for name in term.inputs}:
+    for name in {*term.inputs for term in record.terms}:
         if table.is_number(name) and (infinite := np.isinf(table.number(name))).any():
             raise InputError(
                 f"column {name!r} is infinite in {table.row_label(int(infinite.argmax()))}"

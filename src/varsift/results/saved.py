@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, TypeAliasType, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def load_record(path: str | os.PathLike[str]) -> Record:
         document = json.loads(Path(path).expanduser().read_bytes())
     except OSError as error:
         raise InputError(f"can't read {name}: {error.strerror}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(
             f"{name} is damaged, or is not a saved model: it is not valid JSON"
         ) from None
@@ -103,6 +103,8 @@ def _decode(value: Any, kind: Any) -> Any:
         return value
     if kind == Floats:
         return np.array(value, dtype=float)
+    if isinstance(kind, TypeAliasType):
+        return _decode(value, kind.__value__)
     if origin is UnionType:
         name = value["type"] if isinstance(value, dict) else type(value).__name__
         return _decode(

@@ -14,7 +14,7 @@ from varsift.results.models import Entries, Models
 from varsift.search.subsets.tree import Outcome
 from varsift.stats.criteria import CRITERIA
 
-Chooser = Callable[[str | None, int | None], Procedure]  # by a criterion, or at a size
+type Chooser = Callable[[str | None, int | None], Procedure]  # by a criterion, or at a size
 NOT_PROVED = "the search was cut short, so this model is NOT PROVED to be the best"
 
 

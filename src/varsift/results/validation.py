@@ -4,15 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from varsift.arrays import Floats
 from varsift.results.base import Result, frame, plain, series
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 RIVALS = ("procedure", "full", "empty")
 MOST_COMPARED_TERMS = 200
@@ -88,7 +86,7 @@ class CrossValidation(Result):
     def empty_mse(self) -> float:
         return self.errors["empty"].mse
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         return frame(list(self.errors.values()), RIVALS, list(Error._fields))
 
     def to_dict(self) -> dict[str, Any]:
@@ -134,11 +132,11 @@ class Stability(Result):
     @cached_property
     def ranked_rates(self) -> tuple[tuple[str, float], ...]:
         counts = Counter(dict.fromkeys([*self.winner, *self._candidates], 0))
-        counts.update(term for choice in self.choices for term in choice)
+        counts.update(*choice for choice in self.choices)
         return tuple((term, count / self.resamples) for term, count in counts.most_common())
 
     @property
-    def rates(self) -> "pd.Series":
+    def rates(self) -> pd.Series:
         """Inclusion rates, highest first. Of over 1,000 terms, those never chosen are left out."""
         return series(
             [rate for _, rate in self.ranked_rates], [term for term, _ in self.ranked_rates], "rate"
@@ -176,7 +174,7 @@ class Stability(Result):
             for a, b in sorted(pairs, key=lambda pair: correlations[*pair])
         ]
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         rates = self.rates
         return frame({"rate": rates, "in_model": rates.index.isin(self.winner)})
 

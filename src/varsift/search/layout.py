@@ -21,7 +21,7 @@ class Layout:
     parts: Mapping[int, frozenset[int]] = field(default_factory=dict)
 
     @classmethod
-    def of_widths(cls, widths: Indices, parts: Mapping[int, frozenset[int]]) -> "Layout":
+    def of_widths(cls, widths: Indices, parts: Mapping[int, frozenset[int]]) -> Layout:
         is_plain = np.sum(widths) == len(widths)
         return cls(len(widths), None if is_plain else np.append(0, np.cumsum(widths)), parts)
 
@@ -61,7 +61,7 @@ class Layout:
         held = set(forced).union(*(self.parts.get(term, ()) for term in present))
         return [term for term in present if term not in held]
 
-    def narrowed(self, terms: list[int]) -> "Layout":
+    def narrowed(self, terms: list[int]) -> Layout:
         """The layout of just these terms, numbered from zero."""
         if self.starts is None and not self.parts:
             return Layout(len(terms))

@@ -12,8 +12,8 @@ MOST_MEMBERS = 24
 MOST_TRIES = 200
 
 # Takes terms and some to test. Gives the loss, and for each of those the loss without it and ln P.
-Members = Callable[[Sequence[int], Sequence[int]], tuple[float, Floats, Floats]]
-Exhaustive = Callable[[list[int]], list[int]]
+type Members = Callable[[Sequence[int], Sequence[int]], tuple[float, Floats, Floats]]
+type Exhaustive = Callable[[list[int]], list[int]]
 
 
 def prune(

@@ -33,7 +33,7 @@ class Stepwise:
         actions, terms, before, change, df, widths = zip(*self._moves, strict=True)
         after = [*before[1:], self.solution.rss]
         log_p = log_p_of_fall(np.minimum(before, after), change, df, widths).tolist()
-        return list(map(Step, actions, terms, after, log_p))
+        return list(map(Step, actions, terms, after, log_p, strict=True))
 
     def by_criterion(self, criterion: str, variance: float) -> str:
         """Make the move that improves the criterion most until none does, and say why it ended."""

@@ -59,7 +59,7 @@ class Huber:
     scale: float
 
     @classmethod
-    def starting(cls, y: Floats) -> "Huber":
+    def starting(cls, y: Floats) -> Huber:
         deviation = np.median(np.abs(y - np.median(y))) / special.ndtri(0.75)
         return cls(y, float(deviation or y.std(ddof=1) or np.abs(y).max() or 1.0))
 
@@ -78,7 +78,7 @@ class Huber:
     def expected(self, predictor: Floats) -> Floats:
         return predictor
 
-    def rescaled(self, predictor: Floats, df: int) -> "Huber":
+    def rescaled(self, predictor: Floats, df: int) -> Huber:
         """One turn of the iteration that makes the scale consistent for Gaussian errors."""
         clipped = np.clip(self.y - predictor, -self.scale, self.scale)
         return Huber(self.y, math.sqrt(clipped @ clipped / (df * HUBER_CONSISTENCY)))

@@ -20,7 +20,7 @@ MOST_ITERATIONS = 100
 def saddlepoint_z(r: Floats, s: Floats, statistics: Floats, wanted: Floats) -> list[float]:
     """A deviate for each row. One that is well outside its `wanted` range is only rough."""
     cumulants = _Cumulants(r, s)
-    roots = list(map(_Root, statistics.tolist(), wanted.tolist()))
+    roots = list(map(_Root, statistics.tolist(), wanted.tolist(), strict=True))
     going = []
     for row, greatest in enumerate(cumulants.greatest.tolist()):
         if roots[row].statistic < 1e-3:  # no evidence, and too near zero for the formula

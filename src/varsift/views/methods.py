@@ -12,7 +12,7 @@ from varsift.results.subsets import Subsets
 from varsift.results.validation import CrossValidation, Stability
 from varsift.views.formats import CRITERION_NAMES, counted, names, number, percent
 
-Settings = Mapping[str, Any]
+type Settings = Mapping[str, Any]
 MALLOWS, DAVIES = "Mallows, 1973", "Davies and Dümbgen, 2022"
 REFERENCES = {
     DAVIES: "Davies, L. and Dümbgen, L. (2022). Covariate selection based on a model-free "
@@ -34,7 +34,7 @@ GUARD = "A term also had to do better than its own values in random order, by an
 
 def methods_text(*results: Result) -> list[str]:
     """The paragraph, and then the references that it cites."""
-    sentences = [sentence for result in results for sentence in _sentences(result)]
+    sentences = [*_sentences(result) for result in results]
     paragraph = " ".join([*sentences, f"The analysis used varsift {version('varsift')}."])
     return [paragraph, *(entry for cited, entry in REFERENCES.items() if cited in paragraph)]
 

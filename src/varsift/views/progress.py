@@ -6,6 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
+
 from varsift.threads import Display
 
 PATIENCE = 1.0
@@ -20,15 +29,6 @@ class _Bar:
         if self.progress is None:
             if time.monotonic() - self.started < PATIENCE:
                 return
-            from rich.console import Console
-            from rich.progress import (
-                BarColumn,
-                Progress,
-                TaskProgressColumn,
-                TextColumn,
-                TimeElapsedColumn,
-            )
-
             columns = (
                 TextColumn("{task.description}"),
                 BarColumn(),

@@ -42,7 +42,7 @@ class Picture(NamedTuple):
     base64_svg: str
 
 
-Block = Grid | list[str] | Picture
+type Block = Grid | list[str] | Picture
 
 
 class Section(NamedTuple):
@@ -63,7 +63,7 @@ def write_report(
     results = [result, *(extra for extra in (validation, stability) if extra is not None)]
     title, _, reading = page(result)
     sections = [Section("What was read", [reading_lines(reading)])] if reading else []
-    sections += [section for each in results for section in _sections(each)]
+    sections += [*_sections(each) for each in results]
     paragraph, *references = methods_text(*results)
     sections.append(Section("For a methods section", [[paragraph], references]))
 

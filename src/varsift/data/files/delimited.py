@@ -19,8 +19,8 @@ from varsift.data.files.text import mapped_if_plain, utf8_pieces
 from varsift.data.request import Hints
 from varsift.errors import InputError
 
-Text = bytes | mmap.mmap
-Schema = list[type[pl.DataType]]
+type Text = bytes | mmap.mmap
+type Schema = list[type[pl.DataType]]
 
 HEAD_BYTES = 1 << 20
 INTEGERS = re.compile(r"([-+]?[0-9]+\n)+")

@@ -13,6 +13,7 @@ from varsift.data.files.delimited import read_delimited
 from varsift.data.files.parquet import read_parquet
 from varsift.data.request import NO_HINTS, Hints
 from varsift.errors import InputError
+lazy from varsift.data.files.workbook import read_workbook
 
 GZIP = b"\x1f\x8b"
 PARQUET = b"PAR1\x15"  # with the first byte of a page, since a column may be named PAR1
@@ -64,8 +65,6 @@ def _by_format(
         start = stream.read(8)
         stream.seek(0)
         if start.startswith(WORKBOOK):
-            from varsift.data.files.workbook import read_workbook
-
             yield read_workbook(stream.read(), sheet, hints)
         elif sheet is not None:
             raise InputError(f"it is no workbook, so it has no sheet {sheet!r}")

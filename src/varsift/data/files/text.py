@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+lazy from charset_normalizer import from_bytes
+
 from varsift.arrays import spans
 from varsift.errors import InputError
 
@@ -49,8 +51,6 @@ def mapped_if_plain(stream: IO[bytes]) -> mmap.mmap | None:
 
 
 def _encoding(raw: bytes) -> str:
-    from charset_normalizer import from_bytes
-
     fits = from_bytes(raw, steps=1, threshold=100, cp_isolation=ENCODINGS)
     if not fits:
         raise InputError(

@@ -24,7 +24,7 @@ class Lookahead:
         self._columns: dict[int, Floats] = {}
 
     @classmethod
-    def if_worthwhile(cls, pool: Pool) -> "Lookahead | None":
+    def if_worthwhile(cls, pool: Pool) -> Lookahead | None:
         is_large = pool.n * pool.width >= WORTHWHILE_CELLS
         fits = 4 * max(pool.n, pool.width) <= MOST_CELLS
         return cls(pool) if pool.source.shares_passes and is_large and fits else None

@@ -79,7 +79,7 @@ class Test(NamedTuple):
     cutoff: float
 
 
-Skipped = dict[int, list[int]]  # by slot, the terms that the guard has kept out in this step
+type Skipped = dict[int, list[int]]  # by slot, the terms that the guard has kept out in this step
 
 
 class Fits(Protocol):
@@ -98,7 +98,7 @@ class Fits(Protocol):
         """Add these terms. The runs that get none are finished, and the other slots renumbered."""
 
 
-Guard = Callable[[Fits, list[Test]], list[float]]
+type Guard = Callable[[Fits, list[Test]], list[float]]
 
 
 @dataclass(frozen=True)

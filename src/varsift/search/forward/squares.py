@@ -149,9 +149,8 @@ class SquaredFits:
         log_p = log_p_of_fall(rss, squared_lengths(moves[:, 0]), np.maximum(df, 1), widths)
         trials = Trials(extension, moves[:, 0], residuals, rss)
         fits = [(trials, place) for place in range(len(terms))]
-        return list(
-            map(Offer, terms, widths.tolist(), df.tolist(), rss.tolist(), log_p.tolist(), fits)
-        )
+        numbers = widths.tolist(), df.tolist(), rss.tolist(), log_p.tolist()
+        return list(map(Offer, terms, *numbers, fits, strict=True))
 
     def guard_vectors(self, tests: list[Test]) -> tuple[Floats, Floats]:
         trials = _gather([test.offer for test in tests], self.bases.size)

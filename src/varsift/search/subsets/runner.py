@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import ClassVar
 
+lazy from numba import typeof
+
 from varsift.jit import compiled, is_cached
 from varsift.search.subsets.walks import Node, Walk, Walker
 from varsift.threads import current, parallel_map, report
@@ -113,6 +115,4 @@ class Runner:
 
 
 def _compile_only(kernel: object) -> object:
-    from numba import typeof
-
     return lambda *arguments: compiled(kernel).compile(tuple(map(typeof, arguments)))  # type: ignore

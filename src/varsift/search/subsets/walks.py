@@ -18,8 +18,8 @@ from varsift.search.subsets.contest import Contest
 from varsift.search.subsets.warm_start import unswept, warm_start
 from varsift.threads import parallel_map
 
-Engine = Callable[[Any], Any]  # gives a kernel's Python or compiled form
-Node = tuple[list[int], list[int]]  # fixed and free terms
+type Engine = Callable[[Any], Any]  # gives a kernel's Python or compiled form
+type Node = tuple[list[int], list[int]]  # fixed and free terms
 MOST_RECORDING_WORK = 2**24
 
 
@@ -50,7 +50,7 @@ class Walk(ABC):
     def room(self) -> int:
         return min(self.contest.most - self.base, len(self.owners))
 
-    def drain(self, walker: "Walker") -> Iterator[Node]:
+    def drain(self, walker: Walker) -> Iterator[Node]:
         """Pass the recorded models to the contest, and yield the nodes that were deferred."""
         board, count = walker.board, walker.board.recorded[0]
         board.recorded[0] = 0
@@ -78,7 +78,7 @@ class Walk(ABC):
         )
 
     @abstractmethod
-    def walker(self, thread: int) -> "Walker": ...
+    def walker(self, thread: int) -> Walker: ...
 
 
 class Walker(ABC):
@@ -115,7 +115,7 @@ class TwoSidedWalk(Walk):
         self.claim_depth = 3 if 56 < count <= 100 else 2 if count > 40 else 1
         self.claimed = np.zeros(count ** (self.claim_depth + 1), dtype=bool)
 
-    def walker(self, thread: int) -> "TwoSidedWalker":
+    def walker(self, thread: int) -> TwoSidedWalker:
         return TwoSidedWalker(self, thread)
 
 
@@ -206,7 +206,7 @@ class OneSidedWalk(Walk):
 
         parallel_map(fill, spans(len(self.gram), 256), "Multiplying columns")
 
-    def walker(self, thread: int) -> "OneSidedWalker":
+    def walker(self, thread: int) -> OneSidedWalker:
         return OneSidedWalker(self, thread)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+lazy from matplotlib import pyplot
 
 from varsift.checks import check_choice
 from varsift.errors import InputError
@@ -22,7 +23,7 @@ from varsift.views.plots.residuals import draw_residuals
 from varsift.views.plots.term_map import draw_map
 from varsift.views.plots.validation import draw_errors, draw_rates
 
-Drawing = Callable[[Any, Axes], None]
+type Drawing = Callable[[Any, Axes], None]
 WIDTH, USUAL_HEIGHT, MARGINS, ROW_HEIGHT = 7.5, 3.8, 1.3, 0.2  # inches
 LEAST_HEIGHTS: dict[Drawing, float] = {draw_graph: 6.4, draw_path: 2.8, draw_errors: 2.4}
 
@@ -57,8 +58,6 @@ def plot(result: Result, kind: str | None = None, ax: Axes | None = None) -> Axe
         return ax
     if ax is not None:
         raise InputError(f"ax must be one Matplotlib Axes, not {type(ax).__name__}")
-
-    from matplotlib import pyplot
 
     figure = pyplot.figure()
     try:

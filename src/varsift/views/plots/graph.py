@@ -15,7 +15,7 @@ MOST_ON_CIRCLE, MOST_LEVEL_NAMES, MOST_HUBS = 48, 16, 12
 
 
 def draw_graph(graph: Graph, ax: Axes) -> None:
-    joined = {node for edge in graph.edges for node in edge}
+    joined = {*edge for edge in graph.edges}
     nodes = [node for node in graph.nodes if node in joined or len(graph.nodes) <= MOST_ON_CIRCLE]
     if not nodes:
         return say(ax, "No column selected any other.")

@@ -38,7 +38,7 @@ def draw_map(models: Models, ax: Axes) -> None:
         ticks, x_label = [at + 1 for at in positions], "model, in the order of the table"
         title = "Terms in each model"
     members = [models.names(position) for position in positions]
-    counts = Counter(term for model in members for term in model)
+    counts = Counter(*model for model in members)
     if not counts:
         return say(ax, "No model has any terms.")
     commonest = dict(counts.most_common(MOST_ROWS))
