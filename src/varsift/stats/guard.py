@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from varsift.arrays import Floats
+from varsift.arrays import Flags, Floats
 from varsift.stats.pvalues import log_p_of_fall
 from varsift.stats.saddlepoint import saddlepoint_z
 
 PASSED = -math.inf
+MOST_RANKED_FIRST = 10_000  # with so few rows, ranking costs less than a saddlepoint
 
 
 def guard_log_p(
@@ -41,18 +42,21 @@ def guard_log_p(
         return log_p
 
     s = s * np.copysign(1.0, statistics)[:, None]
-    wanted = np.multiply.outer(enough, [not is_shown, 1.0])
     # Ranks rescue a real relation that has one extreme row. Without an intercept a term may
     # carry the mean, which no order disturbs, but random signs do.
-    for attempt in ("values", "ranks", "signs")[: 2 if intercept else 3]:
+    attempts = ["ranks", "values"] if n <= MOST_RANKED_FIRST else ["values", "ranks"]
+    for attempt in attempts if intercept else [*attempts, "signs"]:
+        is_light = None
         if attempt == "values":
             pair = r[weak], s[weak]
         elif attempt == "ranks":
-            scores = _normal_scores(np.concatenate([r[weak], s[weak]]))
+            scores, is_untied = _normal_scores(np.concatenate([r[weak], s[weak]]))
             pair = _centred(scores[: len(weak)]), scores[len(weak) :]
+            is_light = is_untied[: len(weak)]
         else:
             pair = _mirrored(residuals[weak], -1), _mirrored(directions[weak], 0)
-        z[weak] = np.maximum(z[weak], _z(*pair, wanted[weak]))
+        least = z if is_shown else enough
+        z[weak] = np.maximum(z[weak], _z(*pair, least[weak], enough[weak], is_light))
         if not len(weak := (z < enough).nonzero()[0]):
             return log_p
     df, widths, _ = np.array(tests)[weak].T
@@ -92,21 +96,30 @@ def _statistics(r: Floats, s: Floats) -> tuple[Floats, Floats]:
     return np.vecdot(r, s) * scale, np.abs(r).max(axis=1) * np.abs(s).max(axis=1) * scale
 
 
-def _z(r: Floats, s: Floats, wanted: Floats) -> Floats:
-    """The deviates. One that is well outside its `wanted` range is only rough."""
+def _z(r: Floats, s: Floats, least: Floats, enough: Floats, is_light: Flags | None) -> Floats:
+    """The deviates. One that is well below `least`, or above `enough`, is only rough.
+
+    Where r has lighter tails than a Gaussian, as normal scores with no ties do, K(t) ≤ t²/2, and
+    so T is itself a lower bound.
+    """
     r_scale, s_scale = _scales(r, s)
-    r, s = r * r_scale[:, None], s * s_scale[:, None]
-    return np.array(saddlepoint_z(r, s, np.vecdot(r, s), wanted))
+    z = np.vecdot(r, s) * r_scale * s_scale
+    is_open = z > 0 if is_light is None else (z > 0) & ~(is_light & (z >= enough))
+    if len(rows := is_open.nonzero()[0]):
+        which = slice(None) if len(rows) == len(z) else rows
+        r, s = r[which] * r_scale[which, None], s[which] * s_scale[which, None]
+        z[which] = saddlepoint_z(r, s, z[which], least[which], enough[which])
+    return z
 
 
-def _normal_scores(values: Floats) -> Floats:
-    """Φ⁻¹ of the mid-ranks in each row. Values that differ only by rounding are ties."""
+def _normal_scores(values: Floats) -> tuple[Floats, Flags]:
+    """Φ⁻¹ of the mid-ranks in each row, and which rows have no ties, even to within rounding."""
     count, n = values.shape
     order = (np.argsort(values) + n * np.arange(count)[:, None]).ravel()
     ordered, apart = values.ravel()[order].reshape(count, n), np.ones(count * n + 1, dtype=bool)
-    gaps = ordered[:, 1:] - ordered[:, :-1]
-    apart[:-1].reshape(count, n)[:, 1:] = gaps > 1e-12 * (ordered[:, -1:] - ordered[:, :1])
-    edges = np.flatnonzero(apart)
+    is_gap = ordered[:, 1:] - ordered[:, :-1] > 1e-12 * (ordered[:, -1:] - ordered[:, :1])
+    apart[:-1].reshape(count, n)[:, 1:] = is_gap
+    edges = apart.nonzero()[0]
     ties, scores = edges[1:] - edges[:-1], np.empty(count * n)
-    scores[order] = np.repeat(special.ndtri((edges[:-1] % n + ties / 2) / n), ties)
-    return scores.reshape(count, n)
+    scores[order] = special.ndtri((edges[:-1] % n + ties / 2) / n).repeat(ties)
+    return scores.reshape(count, n), is_gap.all(axis=1)

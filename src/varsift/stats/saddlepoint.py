@@ -15,12 +15,15 @@ EXACT_EXTREMES = 32
 BINS = 64
 CACHE_CELLS = 2**16
 MOST_ITERATIONS = 100
+MOST_IN_SINGLE_PRECISION = 10_000  # exp is up to four times as fast, and adds n·10⁻⁸ to K
 
 
-def saddlepoint_z(r: Floats, s: Floats, statistics: Floats, wanted: Floats) -> list[float]:
-    """A deviate for each row. One that is well outside its `wanted` range is only rough."""
+def saddlepoint_z(
+    r: Floats, s: Floats, statistics: Floats, least: Floats, most: Floats
+) -> list[float]:
+    """A deviate for each row. One that is well outside `least` to `most` is only rough."""
     cumulants = _Cumulants(r, s)
-    roots = list(map(_Root, statistics.tolist(), wanted.tolist(), strict=True))
+    roots = list(map(_Root, statistics.tolist(), least.tolist(), most.tolist(), strict=True))
     going = []
     for row, greatest in enumerate(cumulants.greatest.tolist()):
         if roots[row].statistic < 1e-3:  # no evidence, and too near zero for the formula
@@ -47,8 +50,8 @@ def _z_of_best_arrangement(s: Floats) -> float:
 class _Root:
     """Halley's method for K′(t) = statistic, kept inside a bracket."""
 
-    def __init__(self, statistic: float, wanted: list[float]) -> None:
-        self.statistic, self.wanted = statistic, wanted
+    def __init__(self, statistic: float, least: float, most: float) -> None:
+        self.statistic, self.least, self.most = statistic, least, most
         self.t, self.low, self.high, self.z = statistic, 0.0, math.inf, 0.0
 
     def improve(self, value: float, slope: float, curvature: float, skew: float) -> bool:
@@ -64,13 +67,14 @@ class _Root:
         rise = step * (shortfall - step * (curvature / 2 + step * skew / 6))
         w = math.sqrt(max(2 * (t * self.statistic - value + rise), 1e-100))
         self.z = w + (math.log(self.t * math.sqrt(curvature) / w) + step * bend) / w
-        distance = max(self.wanted[0] - self.z, self.z - self.wanted[1])
+        distance = max(self.least - self.z, self.z - self.most)
         return abs(newton) * max(1 / t, abs(bend)) > min(max(distance / 2, 0.01), 0.2)
 
 
 class _Cumulants:
     def __init__(self, r: Floats, s: Floats) -> None:
         count, n = r.shape
+        self.precision = np.float32 if n <= MOST_IN_SINGLE_PRECISION else np.float64
         points, counts = _summarise(np.concatenate([r, s]))
         powers = np.empty((2 * count, 4, points.shape[1]))  # counts·points^k
         powers[:, 0] = counts
@@ -91,7 +95,7 @@ class _Cumulants:
         r_powers, sums = self.r_powers[which], np.empty((4, len(t), right.shape[2]))
         for part in spans(len(t), CACHE_CELLS // right.shape[2] ** 2):
             exponents = left[part] @ right[part]
-            np.exp(exponents, out=exponents)
+            np.exp(exponents, out=exponents, dtype=self.precision)
             np.matmul(r_powers[part], exponents, out=sums[:, part].swapaxes(0, 1))
         mass, mean, second, third = sums  # of each row's tilted distribution, turned into cumulants
         sums[1:] /= mass
