@@ -16,11 +16,11 @@ type Indices = Sequence[int] | Ints
 SAFE_SQUARES = (1e-200, 1e200)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def squared_lengths(vectors: Floats) -> Floats:
     """The sum of squares along the last axis."""
     if vectors.strides[-1] == vectors.itemsize:
-        with np.errstate(over="ignore", invalid="ignore"):
-            return np.vecdot(vectors, vectors)
+        return np.vecdot(vectors, vectors)
     return np.einsum("...i,...i->...", vectors, vectors)
 
 
@@ -29,9 +29,8 @@ def lengths(vectors: Floats) -> Floats:
     squares = squared_lengths(vectors)
     result = np.sqrt(squares)
     low, high = SAFE_SQUARES
-    if squares.size and not (squares.min() > low and squares.max() < high):
-        extreme = ~((squares > low) & (squares < high))
-        result[extreme] = np.hypot.reduce(vectors[extreme], axis=-1, initial=0.0)
+    if np.count_nonzero(safe := (squares > low) & (squares < high)) < squares.size:
+        result[~safe] = np.hypot.reduce(vectors[~safe], axis=-1, initial=0.0)
     return result
 
 

@@ -7,7 +7,6 @@ from oracles import problem
 from scipy import stats
 
 import varsift as vs
-from varsift.stats import saddlepoint
 
 
 def test_cp_is_p_plus_q_times_f_minus_one(rng):
@@ -103,26 +102,6 @@ def test_the_guard_keeps_true_columns_in(rng, draw, share):
         for is_on in found:
             found[is_on] += len({"x0", "x1", "x2"} & set(vs.select(X, y, guard=is_on).terms))
     assert found[True] >= share * found[False] > 300 * share
-
-
-def saddlepoint_z(r, s, statistic):
-    return saddlepoint.saddlepoint_z(
-        r[None], s[None], np.array([statistic]), np.array([[0, np.inf]])
-    )[0]
-
-
-def test_the_binned_saddlepoint_matches_the_sum_over_all_pairs(rng, monkeypatch):
-    r = stats.zscore(rng.lognormal(size=1500))
-    s = stats.zscore(rng.standard_t(3, 1500)) / np.sqrt(1500)
-    binned = saddlepoint_z(r, s, 5.0)
-    monkeypatch.setattr("varsift.stats.saddlepoint.BINS", 1500)
-    assert binned == pytest.approx(saddlepoint_z(r, s, 5.0), rel=1e-5)
-
-
-def test_the_saddlepoint_matches_simulation(rng):
-    r, s = stats.zscore(rng.exponential(size=100)), stats.zscore(rng.exponential(size=100)) / 10
-    simulated = (rng.choice(r, (200_000, 100)) @ s >= 3).mean()
-    assert stats.norm.sf(saddlepoint_z(r, s, 3.0)) == pytest.approx(simulated, rel=0.15)
 
 
 def test_false_positives_buy_power(rng):

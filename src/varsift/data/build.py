@@ -20,7 +20,7 @@ from varsift.errors import InputError
 from varsift.linalg import NEGLIGIBLE
 from varsift.search.layout import Layout
 
-ALWAYS_CHECKED_CELLS = 2**18
+ALWAYS_CHECKED_CELLS = 2**16
 
 
 class Builder:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from varsift.arrays import Floats, Indices, Ints, squared_lengths
+from varsift.arrays import Floats, Indices, Ints
 from varsift.linalg import ZERO_RSS
 
 type Slots = int | slice | Ints
@@ -15,6 +15,7 @@ class Extension(NamedTuple):
 
     directions: Floats  # (blocks, width, rows)
     recipes: Floats  # (blocks, width, size + width)
+    widths: Ints  # the independent columns in each block
 
 
 class Bases:
@@ -42,26 +43,27 @@ class Bases:
         """Orthonormalise centred `blocks` in place: all against one basis, or one for each."""
         size, (count, width, _) = self.size, blocks.shape
         vectors, recipes = self._vectors[slots, :size], self._recipes[slots, :size, :size]
-        new = np.zeros((count, width, size + width))
+        new, widths = np.zeros((count, width, size + width)), np.zeros(count, np.int64)
         for j in range(width):
             column, recipe = blocks[:, j], new[:, j]
             recipe[:, size + j] = 1.0
-            squares = squared_lengths(column)
-            for _ in range(2):
+            squares = np.vecdot(column, column)
+            for _ in range(2 if size or j else 0):
                 if size:
                     _project_out(column, recipe[:, :size], vectors, recipes)
                 if j:
                     _project_out(column, recipe, blocks[:, :j], new[:, :j])
-                before, squares = squares, squared_lengths(column)
-                if (squares >= 0.25 * before).all():  # else rounding has left some of the basis in
+                before, squares = squares, np.vecdot(column, column)
+                if not np.count_nonzero(squares < 0.25 * before):  # else some basis is left in
                     break
                 if self._constant is not None:
                     column -= (column @ self._constant)[:, None] * self._constant
-            independent = squares > ZERO_RSS * squared_lengths(recipe)
+            independent = squares > ZERO_RSS * np.vecdot(recipe, recipe)
             scale = (independent / np.sqrt(np.maximum(squares, ZERO_RSS)))[:, None]
             column *= scale
             recipe *= scale
-        return Extension(blocks, new)
+            widths += independent
+        return Extension(blocks, new, widths)
 
     def append(self, extension: Extension) -> None:
         old, size = self.size, self.size + extension.directions.shape[1]

@@ -3,7 +3,7 @@
 The Gaussian P-value is exact for Gaussian noise. A real irrelevant column may be skewed, and one
 extreme row that it shares with the response can carry it in. The chance of that is a
 saddlepoint tail of T = rᵀs, where r is the residual and s the column's new direction.
-Each function takes a stack of such pairs, one to a row, so that a graph tests many at once.
+`pairs` is a stack of r and a stack of s, with a row for each test: a graph makes many at once.
 """
 
 import math
@@ -18,7 +18,7 @@ from varsift.stats.pvalues import log_p_of_fall
 from varsift.stats.saddlepoint import saddlepoint_z
 
 PASSED = -math.inf
-MOST_RANKED_FIRST = 10_000  # with so few rows, ranking costs less than a saddlepoint
+MOST_RANKED_AT_ONCE = 10_000  # with more rows, ranking costs more than a saddlepoint
 
 
 def guard_log_p(
@@ -35,38 +35,35 @@ def guard_log_p(
     """
     n = residuals.shape[1]
     enough = np.array([needed_z(n, *test) for test in tests])
-    r, s = _centred(residuals), directions
-    statistics, peaks = _statistics(r, s)
-    z, log_p = bernstein_z(np.abs(statistics), peaks), np.full(len(tests), PASSED)
-    if not len(weak := (z < enough).nonzero()[0]):
-        return log_p
+    pairs = _standardised(np.array([residuals, directions]))
+    statistics, peaks = np.vecdot(pairs[0], pairs[1]), np.abs(pairs).max(axis=2)
+    z = bernstein_z(np.abs(statistics), peaks[0] * peaks[1])
+    if len(weak := (z < enough).nonzero()[0]):
+        pairs[1] *= np.copysign(1.0, statistics)[:, None]
 
-    s = s * np.copysign(1.0, statistics)[:, None]
     # Ranks rescue a real relation that has one extreme row. Without an intercept a term may
     # carry the mean, which no order disturbs, but random signs do.
-    attempts = ["ranks", "values"] if n <= MOST_RANKED_FIRST else ["values", "ranks"]
-    for attempt in attempts if intercept else [*attempts, "signs"]:
-        is_light = None
-        if attempt == "values":
-            pair = r[weak], s[weak]
-        elif attempt == "ranks":
-            scores, is_untied = _normal_scores(np.concatenate([r[weak], s[weak]]))
-            pair = _centred(scores[: len(weak)]), scores[len(weak) :]
-            is_light = is_untied[: len(weak)]
-        else:
-            pair = _mirrored(residuals[weak], -1), _mirrored(directions[weak], 0)
-        least = z if is_shown else enough
-        z[weak] = np.maximum(z[weak], _z(*pair, least[weak], enough[weak], is_light))
-        if not len(weak := (z < enough).nonzero()[0]):
-            return log_p
-    df, widths, _ = np.array(tests)[weak].T
-    explained = np.minimum(z[weak] ** 2 / n, 1.0)
-    log_p[weak] = log_p_of_fall(1 - explained, explained, df, widths)
+    rounds = [["values", "ranks"]] if n <= MOST_RANKED_AT_ONCE else [["values"], ["ranks"]]
+    for attempts in rounds if intercept else [*rounds, ["signs"]]:
+        if not len(weak):
+            break
+        own, found, needed = pairs.take(weak, axis=1), z[weak], enough[weak]
+        tried = [own] if "values" in attempts else []
+        if "ranks" in attempts:
+            scores, bounds = _ranked(own)
+            tried.append(scores)
+            found = np.maximum(found, bounds)
+        if "signs" in attempts:
+            tried.append(_mirrored(residuals[weak], directions[weak]))
+        _raise_to_saddlepoints(found, tried, needed, is_shown)
+        z[weak], weak = found, weak[found < needed]
+
+    log_p = np.array([PASSED] * len(tests))
+    if len(weak):
+        df, widths, _ = np.array(tests)[weak].T
+        explained = np.minimum(z[weak] ** 2 / n, 1.0)
+        log_p[weak] = log_p_of_fall(1 - explained, explained, df, widths)
     return log_p
-
-
-def _mirrored(values: Floats, sign: int) -> Floats:
-    return np.hstack([values, sign * values])
 
 
 @lru_cache(maxsize=4096)
@@ -80,46 +77,49 @@ def bernstein_z(statistic: Any, peak: Any) -> Any:
     return statistic / np.sqrt(1 + np.abs(statistic) * peak / 3)
 
 
-def _centred(values: Floats) -> Floats:
-    return values - values.sum(axis=1, keepdims=True) / values.shape[1]
+def _raise_to_saddlepoints(z: Floats, tried: list[Floats], enough: Floats, is_shown: bool) -> None:
+    """Where `z` is not yet enough, raise it to the greatest deviate of the pairs that are tried."""
+    if len(short := (z < enough).nonzero()[0]):
+        stack = np.concatenate([pairs.take(short, axis=1) for pairs in tried], axis=1)
+        deviates = np.array(saddlepoint_z(stack, enough[short].tolist() * len(tried), is_shown))
+        z[short] = np.maximum(z[short], deviates.reshape(len(tried), -1).max(axis=0))
 
 
-def _scales(r: Floats, s: Floats) -> tuple[Floats, Floats]:
-    """What brings r to variance 1, and s to length 1."""
-    r_squares, s_squares = np.vecdot(r, r) + 1e-290, np.vecdot(s, s) + 1e-290
-    return np.sqrt(r.shape[1] / r_squares), 1 / np.sqrt(s_squares)
+def _standardised(pairs: Floats) -> Floats:
+    """Centre r, and scale in place so that T is √n times a correlation."""
+    n = pairs.shape[2]
+    pairs[0] -= pairs[0].sum(axis=1, keepdims=True) / n
+    pairs *= np.sqrt(math.sqrt(n) / (np.vecdot(pairs, pairs) + 1e-290))[..., None]
+    return pairs
 
 
-def _statistics(r: Floats, s: Floats) -> tuple[Floats, Floats]:
-    """T and max|r|·max|s|, with no scaled copy of what may be millions of rows."""
-    scale = np.multiply(*_scales(r, s))
-    return np.vecdot(r, s) * scale, np.abs(r).max(axis=1) * np.abs(s).max(axis=1) * scale
+def _mirrored(r: Floats, s: Floats) -> Floats:
+    return _standardised(np.array([np.hstack([r, -r]), np.hstack([s, 0 * s])]))
 
 
-def _z(r: Floats, s: Floats, least: Floats, enough: Floats, is_light: Flags | None) -> Floats:
-    """The deviates. One that is well below `least`, or above `enough`, is only rough.
+def _ranked(pairs: Floats) -> tuple[Floats, Floats]:
+    """The normal scores, and lower bounds on their deviates.
 
-    Where r has lighter tails than a Gaussian, as normal scores with no ties do, K(t) ≤ t²/2, and
-    so T is itself a lower bound.
+    Scores with no ties have lighter tails than a Gaussian. Then K(t) ≤ t²/2, and T is the bound.
     """
-    r_scale, s_scale = _scales(r, s)
-    z = np.vecdot(r, s) * r_scale * s_scale
-    is_open = z > 0 if is_light is None else (z > 0) & ~(is_light & (z >= enough))
-    if len(rows := is_open.nonzero()[0]):
-        which = slice(None) if len(rows) == len(z) else rows
-        r, s = r[which] * r_scale[which, None], s[which] * s_scale[which, None]
-        z[which] = saddlepoint_z(r, s, z[which], least[which], enough[which])
-    return z
+    _, count, n = pairs.shape
+    scores, is_untied = _normal_scores(pairs.reshape(-1, n))
+    scores = _standardised(scores.reshape(pairs.shape))
+    return scores, np.vecdot(scores[0], scores[1]) * is_untied[:count]
 
 
 def _normal_scores(values: Floats) -> tuple[Floats, Flags]:
     """Φ⁻¹ of the mid-ranks in each row, and which rows have no ties, even to within rounding."""
     count, n = values.shape
-    order = (np.argsort(values) + n * np.arange(count)[:, None]).ravel()
-    ordered, apart = values.ravel()[order].reshape(count, n), np.ones(count * n + 1, dtype=bool)
+    order = values.argsort() + np.arange(0, count * n, n)[:, None]
+    ordered, scores = values.take(order), np.empty(count * n)
     is_gap = ordered[:, 1:] - ordered[:, :-1] > 1e-12 * (ordered[:, -1:] - ordered[:, :1])
-    apart[:-1].reshape(count, n)[:, 1:] = is_gap
-    edges = apart.nonzero()[0]
-    ties, scores = edges[1:] - edges[:-1], np.empty(count * n)
-    scores[order] = special.ndtri((edges[:-1] % n + ties / 2) / n).repeat(ties)
-    return scores.reshape(count, n), is_gap.all(axis=1)
+    scores[order] = special.ndtri(np.arange(0.5, n) / n)
+    is_untied = is_gap.all(axis=1)
+    if len(tied := (~is_untied).nonzero()[0]):
+        apart = np.ones(len(tied) * n + 1, dtype=bool)
+        apart[:-1].reshape(-1, n)[:, 1:] = is_gap[tied]
+        edges = apart.nonzero()[0]
+        ties = edges[1:] - edges[:-1]
+        scores[order[tied].ravel()] = special.ndtri((edges[:-1] % n + ties / 2) / n).repeat(ties)
+    return scores.reshape(count, n), is_untied

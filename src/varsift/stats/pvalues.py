@@ -13,15 +13,15 @@ LOG_TEN = math.log(10)
 FAR_TAIL = 1e-200
 
 
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def log_p_of_fall(rss: ArrayLike, fall: ArrayLike, df: ArrayLike, width: ArrayLike = 1) -> Any:
     """ln of the chance that `width` noise columns lower the RSS by `fall`, leaving `rss`.
 
     `df` is the residual degrees of freedom of the larger fit. No fall at all has chance 1.
     """
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        log_p = np.log(special.fdtrc(width, df, np.divide(fall, rss) * np.divide(df, width)))
-        if not log_p.min(initial=0.0) > math.log(FAR_TAIL):
-            log_p = _mend_extremes(*map(np.array, np.broadcast_arrays(log_p, rss, fall, df, width)))
+    log_p = np.log(special.fdtrc(width, df, np.divide(fall, rss) * np.divide(df, width)))
+    if np.count_nonzero(log_p > math.log(FAR_TAIL)) < log_p.size:
+        log_p = _mend_extremes(*map(np.array, np.broadcast_arrays(log_p, rss, fall, df, width)))
     return log_p
 
 

@@ -15,15 +15,14 @@ EXACT_EXTREMES = 32
 BINS = 64
 CACHE_CELLS = 2**16
 MOST_ITERATIONS = 100
+FINE_STEP, SHOWN_STEP, ROUGH_STEP = 0.01, 0.05, 0.2  # the last step, as a share of t
 MOST_IN_SINGLE_PRECISION = 10_000  # exp is up to four times as fast, and adds n·10⁻⁸ to K
 
 
-def saddlepoint_z(
-    r: Floats, s: Floats, statistics: Floats, least: Floats, most: Floats
-) -> list[float]:
-    """A deviate for each row. One that is well outside `least` to `most` is only rough."""
-    cumulants = _Cumulants(r, s)
-    roots = list(map(_Root, statistics.tolist(), least.tolist(), most.tolist(), strict=True))
+def saddlepoint_z(pairs: Floats, enough: list[float], is_shown: bool) -> list[float]:
+    """A deviate for each row. One far from `enough` is only rough, unless it fails and is shown."""
+    r, s, cumulants = pairs[0], pairs[1], _Cumulants(pairs)
+    roots = [_Root(*pair, is_shown) for pair in zip(np.vecdot(r, s).tolist(), enough, strict=True)]
     going = []
     for row, greatest in enumerate(cumulants.greatest.tolist()):
         if roots[row].statistic < 1e-3:  # no evidence, and too near zero for the formula
@@ -50,8 +49,8 @@ def _z_of_best_arrangement(s: Floats) -> float:
 class _Root:
     """Halley's method for K′(t) = statistic, kept inside a bracket."""
 
-    def __init__(self, statistic: float, least: float, most: float) -> None:
-        self.statistic, self.least, self.most = statistic, least, most
+    def __init__(self, statistic: float, enough: float, is_shown: bool) -> None:
+        self.statistic, self.enough, self.is_shown = statistic, enough, is_shown
         self.t, self.low, self.high, self.z = statistic, 0.0, math.inf, 0.0
 
     def improve(self, value: float, slope: float, curvature: float, skew: float) -> bool:
@@ -67,15 +66,16 @@ class _Root:
         rise = step * (shortfall - step * (curvature / 2 + step * skew / 6))
         w = math.sqrt(max(2 * (t * self.statistic - value + rise), 1e-100))
         self.z = w + (math.log(self.t * math.sqrt(curvature) / w) + step * bend) / w
-        distance = max(self.least - self.z, self.z - self.most)
-        return abs(newton) * max(1 / t, abs(bend)) > min(max(distance / 2, 0.01), 0.2)
+        loosest = SHOWN_STEP if self.is_shown and self.z < self.enough else ROUGH_STEP
+        tolerance = min(max(abs(self.z - self.enough) / 2, FINE_STEP), loosest)
+        return abs(newton) * max(1 / t, abs(bend)) > tolerance
 
 
 class _Cumulants:
-    def __init__(self, r: Floats, s: Floats) -> None:
-        count, n = r.shape
+    def __init__(self, pairs: Floats) -> None:
+        _, count, n = pairs.shape
         self.precision = np.float32 if n <= MOST_IN_SINGLE_PRECISION else np.float64
-        points, counts = _summarise(np.concatenate([r, s]))
+        points, counts = _summarise(pairs.reshape(-1, n))
         powers = np.empty((2 * count, 4, points.shape[1]))  # counts·points^k
         powers[:, 0] = counts
         for k in range(3):
@@ -97,10 +97,12 @@ class _Cumulants:
             exponents = left[part] @ right[part]
             np.exp(exponents, out=exponents, dtype=self.precision)
             np.matmul(r_powers[part], exponents, out=sums[:, part].swapaxes(0, 1))
-        mass, mean, second, third = sums  # of each row's tilted distribution, turned into cumulants
+        # The moments of each row's tilted distribution are turned into its cumulants.
+        mass, mean, second, third = sums[0], sums[1], sums[2], sums[3]
         sums[1:] /= mass
-        second -= mean * mean
-        third -= mean * (mean * mean + 3 * second)
+        square = mean * mean
+        second -= square
+        third -= mean * (square + 3 * second)
         np.subtract(np.log(mass), right[:, 1], out=mass)
         return np.vecdot(self.s_powers[which], sums.swapaxes(0, 1)).tolist()
 

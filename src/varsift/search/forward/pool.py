@@ -56,7 +56,7 @@ class Pool:
         if self._prescaled:
             return block, np.ones(len(block))
         uncentred = lengths(self._weighted(block))
-        if not math.isfinite(uncentred.max(initial=0.0)):
+        if np.count_nonzero(np.isfinite(uncentred)) < len(block):
             raise NotFiniteError
         if self.constant is not None:  # exact for values near it, so an offset costs no digits
             block -= block[:, 0 if self.roots is None else self.roots.argmax()].copy()[:, None]

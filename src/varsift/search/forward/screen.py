@@ -15,7 +15,7 @@ class Screen:
     def __init__(self, pool: Pool, cross: Floats, consume: bool) -> None:
         """With `consume`, the pool's own arrays are used up, which spares their copies."""
         self.pool, self.cross = pool, cross
-        self.norms = pool.norms[None] if consume else np.tile(pool.norms, (len(cross), 1))
+        self.norms = pool.norms[None] if consume else pool.norms[None].repeat(len(cross), axis=0)
         self.floors = pool.floors[None]
         self._shares_floors = not consume
         self.gains, self._worn = np.empty_like(cross), list[int]()
@@ -43,11 +43,12 @@ class Screen:
                         cross -= moves[rows, direction, None] * part
                         norms -= np.multiply(part, part, out=part)
                     floors = self.floors[rows if len(self.floors) > 1 else 0, columns]
-                    is_worn[rows] |= (norms < floors).any(axis=1)
+                    if np.count_nonzero(below := norms < floors):
+                        is_worn[rows] |= below.any(axis=1)
                     _score(cross, norms, out=products[rows, 0, columns])
 
         parallel_map(update_rows, spans(count, TASK_CELLS // width))
-        self.gains, self._worn = products[:, 0], np.flatnonzero(is_worn).tolist()
+        self.gains, self._worn = products[:, 0], is_worn.nonzero()[0].tolist()
 
     def worn(self) -> list[tuple[int, Ints]]:
         """Each run's columns whose norms have lost six digits."""
@@ -69,6 +70,6 @@ class Screen:
         self.score(slice(slot, slot + 1))
 
 
+@np.errstate(divide="ignore", invalid="ignore")  # a worn norm may be 0 until it is renewed
 def _score(cross: Floats, norms: Floats, out: Floats) -> None:
-    with np.errstate(divide="ignore", invalid="ignore"):  # a worn norm may be 0 until it is renewed
-        np.divide(np.multiply(cross, cross, out=out), norms, out=out)
+    np.divide(np.multiply(cross, cross, out=out), norms, out=out)

@@ -46,8 +46,8 @@ class SquaredFits:
         self.pool, self.layout, self.runs, self.lookahead = pool, layout, runs, lookahead
         count = len(runs)
         if responses is None:
-            self.residuals = np.tile(pool.response, (count, 1))
-            cross = pool.cross[None] if consume else np.tile(pool.cross, (count, 1))
+            self.residuals = pool.response[None].repeat(count, axis=0)
+            cross = pool.cross[None] if consume else pool.cross[None].repeat(count, axis=0)
         else:
             self.residuals, cross = responses, pool.dot(responses)
         self.screen, self.bases = Screen(pool, cross, consume), Bases(count, pool.n, pool.constant)
@@ -80,7 +80,8 @@ class SquaredFits:
                 gains[row, terms] = 0.0
         winners = gains.argmax(axis=1)
         tops, gains[rows, winners] = gains[rows, winners], 0.0
-        is_clear = np.maximum(gains.max(axis=1), NO_GAIN * self.rss[slots]) < tops * (1 - DOUBT)
+        seconds = gains[rows, gains.argmax(axis=1)]  # quicker than max
+        is_clear = np.maximum(seconds, NO_GAIN * self.rss[slots]) < tops * (1 - DOUBT)
         gains[rows, winners] = tops
         offers = self._try(slots, winners.tolist(), winners[:, None])
         return [
@@ -133,7 +134,7 @@ class SquaredFits:
 
     def _try(self, slots: Slots, terms: list[int], columns: Ints | list[list[int]]) -> list[Offer]:
         """Fit terms of one width exactly: all in one slot, or else one in each of several."""
-        wanted = np.ravel(columns)
+        wanted = np.asarray(columns).ravel()
         block = (
             self.lookahead.take(wanted.tolist()) if self.lookahead else self.pool.take(wanted)[0]
         )
@@ -141,13 +142,13 @@ class SquaredFits:
         which = slice(slots, slots + 1) if isinstance(slots, int) else slots
         before = self.residuals[which, None]
         moves = before @ extension.directions.swapaxes(1, 2)
-        residuals = (before - moves @ extension.directions)[:, 0]
-        rss = squared_lengths(residuals)
+        residuals, moves = (before - moves @ extension.directions)[:, 0], moves[:, 0]
+        rss = np.vecdot(residuals, residuals)
         rss[rss <= ZERO_RSS] = 0.0
-        widths = extension.recipes.any(axis=2).sum(axis=1)
+        widths = extension.widths
         df = self.df[which] - widths
-        log_p = log_p_of_fall(rss, squared_lengths(moves[:, 0]), np.maximum(df, 1), widths)
-        trials = Trials(extension, moves[:, 0], residuals, rss)
+        log_p = log_p_of_fall(rss, np.vecdot(moves, moves), np.maximum(df, 1), widths)
+        trials = Trials(extension, moves, residuals, rss)
         fits = [(trials, place) for place in range(len(terms))]
         numbers = widths.tolist(), df.tolist(), rss.tolist(), log_p.tolist()
         return list(map(Offer, terms, *numbers, fits, strict=True))
@@ -199,7 +200,7 @@ class SquaredFits:
         for part in self._affordable(width):
             self.screen.update(self._products(trials.extension, part), trials.moves[:, part])
 
-        stale = np.flatnonzero((self.rss < KEPT_SHARE * self.rss_when_scanned) & (self.rss > 0))
+        stale = ((self.rss < KEPT_SHARE * self.rss_when_scanned) & (self.rss > 0)).nonzero()[0]
         if len(stale):
             self.screen.cross[stale] = self.pool.dot(self.residuals[stale])
             self.rss_when_scanned[stale] = self.rss[stale]
@@ -257,4 +258,5 @@ def _gather(offers: list[Offer], size: int) -> Trials:
         recipes[slot, :own, : size + own] = trials.extension.recipes[place]
         residuals[slot] = trials.residuals[place]
     rss = np.array([offer.rss for offer in offers])
-    return Trials(Extension(directions, recipes), moves, residuals, rss)
+    widths = np.array([offer.width for offer in offers])
+    return Trials(Extension(directions, recipes, widths), moves, residuals, rss)
