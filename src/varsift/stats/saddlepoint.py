@@ -22,7 +22,8 @@ MOST_IN_SINGLE_PRECISION = 10_000  # exp is up to four times as fast, and adds n
 def saddlepoint_z(pairs: Floats, enough: list[float], is_shown: bool) -> list[float]:
     """A deviate for each row. One far from `enough` is only rough, unless it fails and is shown."""
     r, s, cumulants = pairs[0], pairs[1], _Cumulants(pairs)
-    roots = [_Root(*pair, is_shown) for pair in zip(np.vecdot(r, s).tolist(), enough, strict=True)]
+    rows = zip(np.vecdot(r, s).tolist(), cumulants.skews.tolist(), enough, strict=True)
+    roots = [_Root(*row, is_shown) for row in rows]
     going = []
     for row, greatest in enumerate(cumulants.greatest.tolist()):
         if roots[row].statistic < 1e-3:  # no evidence, and too near zero for the formula
@@ -49,9 +50,11 @@ def _z_of_best_arrangement(s: Floats) -> float:
 class _Root:
     """Halley's method for K′(t) = statistic, kept inside a bracket."""
 
-    def __init__(self, statistic: float, enough: float, is_shown: bool) -> None:
+    def __init__(self, statistic: float, skew: float, enough: float, is_shown: bool) -> None:
         self.statistic, self.enough, self.is_shown = statistic, enough, is_shown
-        self.t, self.low, self.high, self.z = statistic, 0.0, math.inf, 0.0
+        self.low, self.high, self.z = 0.0, math.inf, 0.0
+        # The first guess solves t + skew·t²/2 = T.
+        self.t = 2 * statistic / (1 + math.sqrt(1 + 2 * max(skew * statistic, 0.0)))
 
     def improve(self, value: float, slope: float, curvature: float, skew: float) -> bool:
         """Take a step, given K and three derivatives at t. True if another is needed."""
@@ -81,6 +84,8 @@ class _Cumulants:
         for k in range(3):
             np.multiply(powers[:, k], points, out=powers[:, k + 1])
         self.r_powers, self.s_powers = powers[:count] / n, powers[count:]
+        cubes = powers[:, 3].sum(axis=1)
+        self.skews = cubes[:count] * cubes[count:] / n  # K‴(0)
         r, s = points[:count], points[count:]
         peaks = np.maximum(s * r.max(axis=1, keepdims=True), s * r.min(axis=1, keepdims=True))
         self.greatest = np.vecdot(peaks, self.s_powers[:, 0])
