@@ -163,3 +163,21 @@ def test_without_an_intercept_the_guard_still_keeps_noise_out(rng):
         return vs.select(rng.standard_t(2, (100, 200)), rng.standard_t(2, 100), intercept=False)
 
     assert sum(bool(noise().terms) for _ in range(500)) <= 10
+
+
+@pytest.mark.parametrize("most_skips", [3, 20])
+def test_testing_several_terms_after_a_skip_changes_nothing(rng, monkeypatch, most_skips):
+    def traces():
+        models = [vs.select(X, y, alpha=0.2) for X, y in problems]
+        return [([(s.action, s.term) for s in m.record.steps], m.stop_reason) for m in models]
+
+    problems = []
+    for _ in range(20):
+        X = rng.lognormal(sigma=2, size=(60, 300))
+        X[:, -20:] = X[:, :20]  # ties
+        problems.append((X, rng.lognormal(sigma=2, size=60) + X[:, :2].sum(axis=1)))
+    monkeypatch.setattr("varsift.search.forward.loop.MOST_SKIPS", most_skips)
+    together = traces()
+    assert sum(action == "skip" for steps, _ in together for action, _ in steps) > 30
+    monkeypatch.setattr("varsift.search.forward.squares.FEW_ROWS", 0)
+    assert traces() == together

@@ -88,8 +88,8 @@ class Fits(Protocol):
     def endings(self) -> list[str | None]:
         """For each slot, why it can go no further, if that is so."""
 
-    def best(self, skipped: Skipped) -> Sequence[Offer | None]:
-        """For each of these slots, the best of its other terms."""
+    def best(self, skipped: Skipped) -> Sequence[Sequence[Offer | None]]:
+        """For each of these slots, the best of its other terms, and perhaps the next few."""
 
     def guard_vectors(self, tests: list[Test]) -> tuple[Floats, Floats]:
         """The residuals, and their projections on what the terms add."""
@@ -136,30 +136,37 @@ def _take_step(fits: Fits, runs: list[Run], rule: Rule) -> dict[int, Offer]:
     """For each run, record and return the term that enters, or record why it stops."""
     skipped: Skipped = {slot: [] for slot, run in enumerate(runs) if not run.stop_reason}
     accepted = {}
-    while skipped:
-        tests = []
-        for (slot, passed_over), offer in zip(skipped.items(), fits.best(skipped), strict=True):
+    while skipped:  # a slot leaves it once its step is settled
+        tests, rejected = [], {}
+        for slot, offers in zip(skipped, fits.best(skipped), strict=True):
             run = runs[slot]
             cutoff = rule.threshold.cutoff(run.competitors)
-            if offer and (run.added < rule.min_steps or offer.log_p <= math.log(cutoff)):
+            for offer in offers:
+                if not (offer and (run.added < rule.min_steps or offer.log_p <= math.log(cutoff))):
+                    rejected[slot] = offer
+                    break
                 tests.append(Test(slot, run, offer, cutoff))
-            else:
-                run.runner_up = run.step("reject", offer) if offer else None
-                ending = NO_BETTER_THAN_NOISE if offer else NO_CANDIDATES
-                run.stop_reason = GUARDED if passed_over else ending
 
         verdicts = [PASSED] * len(tests)
         if tests and rule.guard and tests[0].run.added >= rule.min_steps:
             verdicts = rule.guard(fits, tests)
-        earlier, skipped = skipped, {}
         for (slot, run, offer, _), log_p in zip(tests, verdicts, strict=True):
+            if slot not in skipped:
+                continue
             if log_p == PASSED:
                 run.add(offer)
                 accepted[slot] = offer
-                continue
-            run.steps.append(run.step("skip", offer, log_p))
-            if len(earlier[slot]) + 1 < MOST_SKIPS:
-                skipped[slot] = [*earlier[slot], offer.term]
             else:
+                run.steps.append(run.step("skip", offer, log_p))
+                skipped[slot].append(offer.term)
+                if len(skipped[slot]) < MOST_SKIPS:
+                    continue
                 run.stop_reason = f"the guard kept out the {MOST_SKIPS} best remaining terms"
+            del skipped[slot]
+
+        for slot in rejected.keys() & skipped.keys():
+            run, offer = runs[slot], rejected[slot]
+            run.runner_up = run.step("reject", offer) if offer else None
+            ending = NO_BETTER_THAN_NOISE if offer else NO_CANDIDATES
+            run.stop_reason = GUARDED if skipped.pop(slot) else ending
     return dict(sorted(accepted.items()))

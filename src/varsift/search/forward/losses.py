@@ -97,7 +97,7 @@ class LossFits:
         is_exact = self.models.rss(self.fit) <= 100 * ZERO_RSS
         return [EXACT_FIT if is_exact else NO_DEGREES if self.df <= 1 else None]
 
-    def best(self, skipped: Skipped) -> Sequence[Offer | None]:
+    def best(self, skipped: Skipped) -> Sequence[Sequence[Offer | None]]:
         if not skipped[0]:
             self._scan()
         shortlist = self._scores.shortlist(0, skipped[0], SHORTLIST)
@@ -105,7 +105,7 @@ class LossFits:
         offers = [offer for o in ranked[:SHORTLIST] if (offer := self._refit(o.term)).width]
         least = min((offer.log_p for offer in offers), default=0.0)
         tied = (offer for offer in offers if math.isclose(offer.log_p, least, rel_tol=100 * TIE))
-        return [min(tied, key=lambda offer: offer.term, default=None)]
+        return [[min(tied, key=lambda offer: offer.term, default=None)]]
 
     def _scan(self) -> None:
         pool, loss, predictor = self.models.pool, self.fit.loss, self.fit.predictor

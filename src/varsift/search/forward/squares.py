@@ -1,6 +1,7 @@
 """Least-squares fits for the forward search."""
 
 from collections.abc import Sequence
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from varsift.stats.pvalues import log_p_of_fall
 
 DOUBT = 1e-6  # screened gains closer than this are told apart exactly
 NO_GAIN = 1e-14  # of the RSS
+FEW_ROWS, FEW_COLUMNS = 200, 2**14
+AFTER_A_SKIP = 4
 
 
 class Trials(NamedTuple):
@@ -70,9 +73,13 @@ class SquaredFits:
             for rss, df in zip(self.rss.tolist(), self.df.tolist(), strict=True)
         ]
 
-    def best(self, skipped: Skipped) -> Sequence[Offer | None]:
+    def best(self, skipped: Skipped) -> Sequence[Sequence[Offer | None]]:
         if self.layout.starts is not None or self.layout.parts or not self.pool.width:
-            return [self._best_exactly(*entry) for entry in skipped.items()]
+            return [[self._best_exactly(*entry)] for entry in skipped.items()]
+        if len(skipped) == 1 and self.df[0] <= FEW_ROWS and self.pool.width <= FEW_COLUMNS:
+            [(slot, terms)] = skipped.items()
+            if terms:
+                return [self._next_few(slot, terms)]
         slots = slice(None) if len(skipped) == len(self.runs) else np.array(list(skipped))
         gains, rows = self.screen.gains[slots], np.arange(len(skipped))
         for row, terms in enumerate(skipped.values()):
@@ -85,9 +92,15 @@ class SquaredFits:
         gains[rows, winners] = tops
         offers = self._try(slots, winners.tolist(), winners[:, None])
         return [
-            offer if clear and offer.width else self._best_exactly(*entry)
+            [offer if clear and offer.width else self._best_exactly(*entry)]
             for entry, offer, clear in zip(skipped.items(), offers, is_clear.tolist(), strict=True)
         ]
+
+    def _next_few(self, slot: int, skipped: list[int]) -> list[Offer | None]:
+        """Skips come in runs, and on small data several tests cost as little as one."""
+        pairs = pairwise(self.shortlist(slot, skipped, AFTER_A_SKIP + 1))
+        untied = takewhile(lambda pair: pair[0].rss * (1 + TIE) < pair[1].rss, pairs)
+        return [offer for offer, _ in untied] or [self._best_exactly(slot, skipped)]
 
     def _best_exactly(self, slot: int, skipped: list[int]) -> Offer | None:
         offers = self.shortlist(slot, skipped)
@@ -155,8 +168,8 @@ class SquaredFits:
 
     def guard_vectors(self, tests: list[Test]) -> tuple[Floats, Floats]:
         trials = _gather([test.offer for test in tests], self.bases.size)
-        slots = slice(None) if len(tests) == len(self.runs) else [test.slot for test in tests]
-        return self.residuals[slots], (trials.moves[:, None] @ trials.extension.directions)[:, 0]
+        residuals = self.residuals.take([test.slot for test in tests], axis=0)
+        return residuals, (trials.moves[:, None] @ trials.extension.directions)[:, 0]
 
     def advance(self, accepted: dict[int, Offer]) -> None:
         if len(accepted) < len(self.runs):
