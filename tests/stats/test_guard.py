@@ -29,13 +29,12 @@ def deviate(r, s):
     return w + math.log(v / w) / w
 
 
-@pytest.mark.parametrize("ranked_at_once", [0, guard.MOST_RANKED_AT_ONCE])
-@pytest.mark.parametrize("n", [60, 220])
+@pytest.mark.parametrize("n", [60, 210, 230])  # one for each order of the attempts
 @pytest.mark.parametrize("shape", [np.positive, np.exp, np.round])
-def test_verdicts_and_values_match_the_definition(rng, monkeypatch, shape, n, ranked_at_once):
-    monkeypatch.setattr(guard, "MOST_RANKED_AT_ONCE", ranked_at_once)
+def test_verdicts_and_values_match_the_definition(rng, monkeypatch, shape, n):
+    monkeypatch.setattr(guard, "MOST_RANKED_FIRST", 220)
     x, noise = rng.normal(size=(2, 10, n))
-    r, s = shape(x * np.linspace(2, 8, 10)[:, None] / n**0.5 + noise), shape(x)
+    r, s = shape(x * np.linspace(0, 8, 10)[:, None] / n**0.5 + noise), shape(x)
     r, s = stats.zscore(r, axis=1), stats.zscore(s, axis=1)
     s *= np.vecdot(r, s)[:, None]
     z = [max(deviate(*pair), deviate(*map(scores, pair)), 0.0) for pair in zip(r, s, strict=True)]

@@ -18,7 +18,8 @@ from varsift.stats.pvalues import log_p_of_fall
 from varsift.stats.saddlepoint import saddlepoint_z
 
 PASSED = -math.inf
-MOST_RANKED_AT_ONCE = 10_000  # with more rows, ranking costs more than a saddlepoint
+MOST_TRIED_TOGETHER = 200  # with so few rows, two saddlepoints cost as little as one
+MOST_RANKED_FIRST = 10_000  # with more, ranking costs more than a saddlepoint
 
 
 def guard_log_p(
@@ -41,10 +42,7 @@ def guard_log_p(
     if len(weak := (z < enough).nonzero()[0]):
         pairs[1] *= np.copysign(1.0, statistics)[:, None]
 
-    # Ranks rescue a real relation that has one extreme row. Without an intercept a term may
-    # carry the mean, which no order disturbs, but random signs do.
-    rounds = [["values", "ranks"]] if n <= MOST_RANKED_AT_ONCE else [["values"], ["ranks"]]
-    for attempts in rounds if intercept else [*rounds, ["signs"]]:
+    for attempts in _rounds(n, intercept):
         if not len(weak):
             break
         own, found, needed = pairs.take(weak, axis=1), z[weak], enough[weak]
@@ -75,6 +73,18 @@ def needed_z(n: int, df: int, width: int, cutoff: float) -> float:
 def bernstein_z(statistic: Any, peak: Any) -> Any:
     """A lower bound on the deviate, where `peak` is at least max|r|·max|s|."""
     return statistic / np.sqrt(1 + np.abs(statistic) * peak / 3)
+
+
+def _rounds(n: int, intercept: bool) -> list[list[str]]:
+    """A term needs to pass only one attempt, so they come in the order that costs least.
+
+    Ranks rescue a real relation that has one extreme row. Without an intercept a term may carry
+    the mean, which no order disturbs, but random signs do.
+    """
+    rounds = [["ranks"], ["values"]] if n <= MOST_RANKED_FIRST else [["values"], ["ranks"]]
+    if n <= MOST_TRIED_TOGETHER:
+        rounds = [["values", "ranks"]]
+    return rounds if intercept else [*rounds, ["signs"]]
 
 
 def _raise_to_saddlepoints(z: Floats, tried: list[Floats], enough: Floats, is_shown: bool) -> None:
