@@ -40,11 +40,13 @@ def test_verdicts_and_values_match_the_definition(rng, monkeypatch, shape, n):
     z = [max(deviate(*pair), deviate(*map(scores, pair)), 0.0) for pair in zip(r, s, strict=True)]
     expected = stats.beta.logsf(np.square(z) / n, 0.5, (n - 2) / 2)
     passes = expected <= math.log(1e-4)
-    assert 0 < passes.sum() < len(passes)
 
     found = guard.guard_log_p(r, s, [(n - 2, 1, 1e-4)] * len(r), intercept=True)
     assert np.array_equal(found == guard.PASSED, passes)
-    assert found[~passes] == pytest.approx(expected[~passes], abs=0.01)
+    in_tail = ~passes & (expected < math.log(0.5))  # near T = 0, Bernstein's bound is the value
+    assert passes.any()
+    assert in_tail.any()
+    assert found[in_tail] == pytest.approx(expected[in_tail], abs=0.01)
 
 
 def test_untied_normal_scores_have_lighter_tails_than_a_gaussian():
