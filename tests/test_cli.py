@@ -125,3 +125,9 @@ print(sorted(heavy & set(sys.modules)))
     assert subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.endswith("[]\n")
+
+
+def test_a_scheduler_without_dask_names_the_extra(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    status, _, error = run("select houses.csv --target price --scheduler unused")
+    assert (status, error.startswith("varsift: this needs distributed")) == (2, True)

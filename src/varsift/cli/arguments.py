@@ -86,8 +86,9 @@ def open_data(path: str, scheduler: str | None) -> Iterator[Any]:
     if scheduler is None:
         yield sys.stdin.buffer if path == "-" else path
         return
+    distributed = import_extra("distributed", "dask")
     try:
-        client = import_extra("distributed", "dask").Client(scheduler, timeout=CONNECTION_SECONDS)
+        client = distributed.Client(scheduler, timeout=CONNECTION_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"can't reach a Dask scheduler at {scheduler!r}: {error}") from None
     with client:
