@@ -15,7 +15,11 @@ class Extension(NamedTuple):
 
     directions: Floats  # (blocks, width, rows)
     recipes: Floats  # (blocks, width, size + width)
-    widths: Ints  # the independent columns in each block
+
+    @property
+    def widths(self) -> Ints:
+        """The number of independent columns in each block."""
+        return self.recipes.any(axis=2).sum(axis=1)
 
 
 class Bases:
@@ -43,11 +47,11 @@ class Bases:
         """Orthonormalise centred `blocks` in place: all against one basis, or one for each."""
         size, (count, width, _) = self.size, blocks.shape
         vectors, recipes = self._vectors[slots, :size], self._recipes[slots, :size, :size]
-        new, widths = np.zeros((count, width, size + width)), np.zeros(count, np.int64)
+        new = np.zeros((count, width, size + width))
         for j in range(width):
             column, recipe = blocks[:, j], new[:, j]
             recipe[:, size + j] = 1.0
-            squares = np.vecdot(column, column)
+            squares = np.vecdot(column, column)  # standardised, so it needs no guard on overflow
             for _ in range(2 if size or j else 0):
                 if size:
                     _project_out(column, recipe[:, :size], vectors, recipes)
@@ -62,8 +66,7 @@ class Bases:
             scale = (independent / np.sqrt(np.maximum(squares, ZERO_RSS)))[:, None]
             column *= scale
             recipe *= scale
-            widths += independent
-        return Extension(blocks, new, widths)
+        return Extension(blocks, new)
 
     def append(self, extension: Extension) -> None:
         old, size = self.size, self.size + extension.directions.shape[1]

@@ -64,6 +64,12 @@ class Run:
         self.terms.append(offer.term)
         self.added += 1
 
+    def stop_at(self, offer: Offer | None, has_skipped: bool) -> None:
+        """End on an offer that does no better than noise, or on the lack of one."""
+        self.runner_up = self.step("reject", offer) if offer else None
+        ending = NO_BETTER_THAN_NOISE if offer else NO_CANDIDATES
+        self.stop_reason = GUARDED if has_skipped else ending
+
     def drop(self, term: int, rss: float, log_p: float) -> None:
         self.steps.append(Step("drop", term, rss, log_p, self.pool - self.added + 1))
         self.terms.remove(term)
@@ -137,16 +143,7 @@ def _take_step(fits: Fits, runs: list[Run], rule: Rule) -> dict[int, Offer]:
     skipped: Skipped = {slot: [] for slot, run in enumerate(runs) if not run.stop_reason}
     accepted = {}
     while skipped:  # a slot leaves it once its step is settled
-        tests, rejected = [], {}
-        for slot, offers in zip(skipped, fits.best(skipped), strict=True):
-            run = runs[slot]
-            cutoff = rule.threshold.cutoff(run.competitors)
-            for offer in offers:
-                if not (offer and (run.added < rule.min_steps or offer.log_p <= math.log(cutoff))):
-                    rejected[slot] = offer
-                    break
-                tests.append(Test(slot, run, offer, cutoff))
-
+        tests, rejected = _against_noise(fits, runs, skipped, rule)
         verdicts = [PASSED] * len(tests)
         if tests and rule.guard and tests[0].run.added >= rule.min_steps:
             verdicts = rule.guard(fits, tests)
@@ -156,17 +153,30 @@ def _take_step(fits: Fits, runs: list[Run], rule: Rule) -> dict[int, Offer]:
             if log_p == PASSED:
                 run.add(offer)
                 accepted[slot] = offer
-            else:
-                run.steps.append(run.step("skip", offer, log_p))
-                skipped[slot].append(offer.term)
-                if len(skipped[slot]) < MOST_SKIPS:
-                    continue
+                del skipped[slot]
+                continue
+            run.steps.append(run.step("skip", offer, log_p))
+            skipped[slot].append(offer.term)
+            if len(skipped[slot]) == MOST_SKIPS:
                 run.stop_reason = f"the guard kept out the {MOST_SKIPS} best remaining terms"
-            del skipped[slot]
-
+                del skipped[slot]
         for slot in rejected.keys() & skipped.keys():
-            run, offer = runs[slot], rejected[slot]
-            run.runner_up = run.step("reject", offer) if offer else None
-            ending = NO_BETTER_THAN_NOISE if offer else NO_CANDIDATES
-            run.stop_reason = GUARDED if skipped.pop(slot) else ending
+            runs[slot].stop_at(rejected[slot], has_skipped=bool(skipped[slot]))
+            del skipped[slot]
     return dict(sorted(accepted.items()))
+
+
+def _against_noise(
+    fits: Fits, runs: list[Run], skipped: Skipped, rule: Rule
+) -> tuple[list[Test], dict[int, Offer | None]]:
+    """The offers that beat Gaussian noise and, by slot, the first that does not."""
+    tests, rejected = [], {}
+    for slot, offers in zip(skipped, fits.best(skipped), strict=True):
+        run = runs[slot]
+        cutoff = rule.threshold.cutoff(run.competitors)
+        for offer in offers:
+            if not (offer and (run.added < rule.min_steps or offer.log_p <= math.log(cutoff))):
+                rejected[slot] = offer
+                break
+            tests.append(Test(slot, run, offer, cutoff))
+    return tests, rejected

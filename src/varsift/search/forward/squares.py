@@ -271,5 +271,4 @@ def _gather(offers: list[Offer], size: int) -> Trials:
         recipes[slot, :own, : size + own] = trials.extension.recipes[place]
         residuals[slot] = trials.residuals[place]
     rss = np.array([offer.rss for offer in offers])
-    widths = np.array([offer.width for offer in offers])
-    return Trials(Extension(directions, recipes, widths), moves, residuals, rss)
+    return Trials(Extension(directions, recipes), moves, residuals, rss)
